@@ -1,0 +1,12 @@
+version: "2"
+linters:
+  default: standard
+  enable: [errorlint, misspell, revive, unconvert, unparam]
+  settings:
+    misspell:
+      ignore-rules: [tridiagonalize]
+  exclusions:
+    presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,102 @@
+// Package kernels is the contract between the statistics and the hardware: the
+// [Backend] interface, views of a backend's memory, the activations, and the
+// random stream.
+//
+// A backend holds one block of float64 values, sized by [Backend.Reserve]. A
+// [Layout] divides it into [Matrix] views before any work starts, so memory is
+// known in advance and nothing is allocated while a batch runs.
+package kernels
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrOutOfMemory is wrapped by the error of a Reserve that does not fit.
+var ErrOutOfMemory = errors.New("out of memory")
+
+// Backend runs batched float64 linear algebra. A handle belongs to one
+// goroutine at a time.
+//
+// Operations take effect in order, but may return before they have run. The
+// first failure is kept, later operations are skipped, and Download and Wait
+// report it. NaN and infinity in the data are not failures: they spread through
+// their own batch item only.
+//
+// On the CPU, an item's result does not depend on the number of threads, on the
+// other items, or on the item's place in the batch.
+//
+// Only this module implements Backend, so that it can gain operations.
+type Backend interface {
+	// Info describes the backend.
+	Info() Info
+	// FreeMemory is the most bytes that Reserve could take now, counting those
+	// that this handle already holds.
+	FreeMemory() (int64, error)
+	// Footprint is the bytes that Reserve takes for needs, workspaces included.
+	Footprint(needs Needs) int64
+	// Reserve replaces the handle's memory, whose contents are then undefined.
+	// The handle stays usable after ErrOutOfMemory, with nothing reserved.
+	Reserve(needs Needs) error
+	// Begin clears a kept failure and ties the operations that follow to ctx.
+	// Cancelling ctx is a failure, whose error is ctx.Err().
+	Begin(ctx context.Context)
+
+	// Upload copies src, dense in batch, row, column order, into dst. src may
+	// be reused as soon as Upload returns.
+	Upload(dst Matrix, src []float64)
+	// Download waits, and copies src into dst, dense in batch, row, column order.
+	Download(dst []float64, src Matrix) error
+	// Wait returns once every operation has run.
+	Wait() error
+
+	Normal(Normal)
+	Map(Map)
+	RowSums(RowSums)
+	ArcCosine(ArcCosine)
+	Series(Series)
+	Product(Product)
+	Mirror(Mirror)
+	Cholesky(Cholesky)
+	InvertLower(InvertLower)
+	Tridiagonalize(Tridiagonalize)
+	ShiftedSolve(ShiftedSolve)
+	ShiftedTraces(ShiftedTraces)
+
+	// Close frees the handle's memory and threads.
+	Close() error
+
+	sealed()
+}
+
+// Sealed is embedded by this module's backends. Types elsewhere must not embed it.
+type Sealed struct{}
+
+func (Sealed) sealed() {}
+
+// Info describes a backend.
+type Info struct {
+	// Name is "cpu" or "cuda".
+	Name string
+	// Device names the hardware, and for the CPU the code path in use.
+	Device string
+	// Tile is the edge of the square blocks that large problems should be cut
+	// into. It is fixed for a device, because it decides the order of sums.
+	Tile int
+	// MaxBatch is the most items worth putting in one batch.
+	MaxBatch int
+}
+
+// Needs states what a piece of work asks of a backend's memory.
+type Needs struct {
+	// Values is the number of float64 values that views address.
+	Values int
+	// Batch is the most items in any operation.
+	Batch int
+	// Order is the largest order given to Cholesky, InvertLower, Tridiagonalize
+	// or the shifted operations.
+	Order int
+	// Shifts is the most shifts given to ShiftedSolve or ShiftedTraces. Where it
+	// is 0, neither they nor Tridiagonalize may be called.
+	Shifts int
+}
