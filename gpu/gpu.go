@@ -1,0 +1,32 @@
+// Package gpu is the CUDA backend, for NVIDIA cards. It is built only with the
+// cuda tag, on Linux with cgo; in any other build every function fails with
+// "not built with CUDA".
+//
+// The driver, cuBLAS and cuSOLVER are loaded on first use, so a program that
+// imports this package also starts on a machine that has none of them.
+package gpu
+
+import "github.com/randfeat/randfeat/kernels"
+
+// Device describes one GPU.
+type Device struct {
+	// Index counts the devices that CUDA_VISIBLE_DEVICES leaves visible.
+	Index int
+	// Name is the driver's name for the card.
+	Name string
+	// Memory is the card's total bytes.
+	Memory int64
+	// Capability is the compute capability, such as "9.0".
+	Capability string
+}
+
+// Devices lists the visible GPUs. If there is none, the error says why in one line.
+func Devices() ([]Device, error) { return devices() }
+
+// Versions gives the versions in use, under the keys "driver", "cuBLAS" and
+// "cuSOLVER". The driver's is the newest CUDA release that it supports.
+func Versions() (map[string]string, error) { return versions() }
+
+// Open returns a handle on the device with the given index. Any number of
+// handles may be open at once, on one device or on several.
+func Open(index int) (kernels.Backend, error) { return open(index) }
