@@ -1,0 +1,119 @@
+// Package cpu is the [kernels.Backend] that runs on the host's cores, in Go and Go
+// assembly over gonum.
+//
+// Threads split outputs and never sums, so on one code path every result has the
+// same bits for any number of threads.
+package cpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/randfeat/randfeat/cpu/internal/host"
+	"github.com/randfeat/randfeat/cpu/internal/pool"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// tile is a multiple of every micro-kernel's sides.
+const tile = 1152
+
+var errClosed = errors.New("cpu: the backend is closed")
+
+// Options configures a handle. The zero Options takes the whole machine.
+type Options struct {
+	// Threads is the most threads that one operation uses; 0 means one for each core.
+	Threads int
+	// Path is one of [Paths]. If it is empty, it is taken from the environment
+	// variable RANDFEAT_CPU_PATH, or else is the best.
+	Path string
+}
+
+// backend runs each operation before it returns. An operation has this form:
+//
+//	if !b.admit(op.Check(b.needs)) {
+//		return
+//	}
+//	b.vector.job = job{b, op}        // a field, so that nothing is allocated
+//	b.pool.For(parts, &b.vector.job) // calls job.Run(thread, part)
+//
+// A part addresses b.mem by [kernels.Matrix.Index], may use b.scratch(thread), and
+// gives up if b.cancelled().
+type backend struct {
+	kernels.Sealed
+	path string
+	pool *pool.Pool
+
+	block     host.Block
+	needs     kernels.Needs
+	mem       []float64 // what views address
+	shared    []float64 // one operation's workspace
+	perThread []float64 // see scratch
+
+	ctx    context.Context
+	done   <-chan struct{}
+	err    error
+	closed bool
+
+	vector vectorState
+}
+
+// New opens a handle.
+func New(o Options) (kernels.Backend, error) {
+	if o.Threads < 0 {
+		return nil, fmt.Errorf("cpu: the number of threads is %d, and must not be negative", o.Threads)
+	}
+	if o.Threads == 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	path, err := choosePath(o.Path)
+	if err != nil {
+		return nil, err
+	}
+	return &backend{path: path, pool: pool.New(o.Threads), ctx: context.Background()}, nil
+}
+
+func (b *backend) Info() kernels.Info {
+	return kernels.Info{Name: "cpu", Device: fmt.Sprintf("%s (%s)", host.Model(), b.path), Tile: tile, MaxBatch: 1}
+}
+
+func (b *backend) Begin(ctx context.Context) {
+	if !b.closed {
+		b.ctx, b.done, b.err = ctx, ctx.Done(), nil
+	}
+}
+
+func (b *backend) Wait() error {
+	b.admit(nil)
+	return b.err
+}
+
+func (b *backend) Close() error {
+	b.closed, b.err = true, errClosed
+	b.pool.Close()
+	return b.release()
+}
+
+// admit reports whether an operation should run, given the result of its Check.
+// It keeps the first failure.
+func (b *backend) admit(fault error) bool {
+	if b.err == nil && b.cancelled() {
+		b.err = b.ctx.Err()
+	}
+	if b.err == nil {
+		b.err = fault
+	}
+	return b.err == nil
+}
+
+// cancelled is cheap, and safe on any thread. An operation that sees it may stop
+// anywhere: the next admit records the failure.
+func (b *backend) cancelled() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}

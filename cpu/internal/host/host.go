@@ -1,0 +1,40 @@
+// Package host asks the operating system about the machine, and for memory.
+package host
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/klauspost/cpuid/v2"
+	"github.com/shirou/gopsutil/v4/mem"
+)
+
+// Model names the processor, or else its architecture.
+func Model() string {
+	if name := strings.TrimSpace(cpuid.CPU.BrandName); name != "" {
+		return name
+	}
+	return runtime.GOARCH
+}
+
+// Free is the number of bytes that this process can still take without swapping
+// or passing the limit of a control group.
+func Free() (int64, error) {
+	stat, err := mem.VirtualMemory()
+	if err != nil {
+		return 0, fmt.Errorf("reading free memory: %w", err)
+	}
+	free := int64(min(stat.Available, math.MaxInt))
+	if runtime.GOOS == "linux" {
+		free = min(free, cgroupFree(os.DirFS("/")))
+	}
+	return free, nil
+}
+
+const hugePage = 2 << 20
+
+// Size is the most bytes that a [Block] of n values can occupy.
+func Size(n int) int64 { return (8*int64(n) + hugePage - 1) &^ (hugePage - 1) }
