@@ -1,0 +1,49 @@
+package theory
+
+import (
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/integrate/quad"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// moments is all that the limits need of an activation σ. With s standard normal,
+// σ(s) = μ₀ + μ₁s + a residual of variance μ*².
+type moments struct {
+	mean     float64 // μ₀
+	residual float64 // μ*²
+	zeta2    float64 // ζ² = μ₁²/μ*²
+}
+
+var allMoments = sync.OnceValue(func() []moments {
+	// The normal density is below 1e-31 past 12, and the rule is split at the kink.
+	const nodes, reach = 128, 12
+	s, weight := make([]float64, nodes), make([]float64, nodes)
+	quad.Legendre{}.FixedLocations(s, weight, 0, reach)
+	for i := range s {
+		weight[i] *= distuv.UnitNormal.Prob(s[i])
+	}
+	// Adding f(s) and f(−s) first makes the mean of an odd f exactly 0, which is
+	// how μ₀ = 0 and μ₁ = 0 are recognised.
+	expect := func(f func(float64) float64) (sum float64) {
+		for i := range s {
+			sum += weight[i] * (f(s[i]) + f(-s[i]))
+		}
+		return sum
+	}
+
+	all := make([]moments, len(kernels.Activations()))
+	for _, a := range kernels.Activations() {
+		mean := expect(a.Value)
+		// The conversion stops the product from fusing with the sum above.
+		slope := expect(func(s float64) float64 { return float64(s * a.Value(s)) })
+		residual := expect(func(s float64) float64 { return math.Pow(a.Value(s)-mean-slope*s, 2) })
+		all[a] = moments{mean: mean, residual: residual, zeta2: slope * slope / residual}
+	}
+	return all
+})
+
+func momentsOf(a kernels.Activation) moments { return allMoments()[a] }
