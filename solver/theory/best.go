@@ -1,25 +1,40 @@
 package theory
 
-import "math"
+import (
+	"math"
+
+	"github.com/randfeat/randfeat/solver"
+)
 
 // BestLambda is the penalty with the least limiting risk, and so the shortest
 // intervals. It ignores m.Lambda. It is +Inf where nothing can be learnt: with no
-// signal, or with an activation that has no linear part (abs).
+// signal, with an activation that has no linear part (abs), or with so little of
+// either that the best penalty would exceed [solver.MaxMagnitude].
 func (m Model) BestLambda() (float64, error) {
 	m.Lambda = 0
 	if err := m.Validate(); err != nil {
 		return 0, err
 	}
+	return m.bestLambda(), nil
+}
+
+func (m Model) bestLambda() float64 {
 	mu, disturbance := momentsOf(m.Activation), m.unlearnable()+m.Noise
+	var penalty float64
 	switch {
 	case m.Signal == 0 || mu.zeta2 == 0:
-		return math.Inf(1), nil
+		penalty = math.Inf(1)
 	case math.IsInf(m.Psi2, 1):
-		return 0, nil
+		penalty = 0
 	case math.IsInf(m.Psi1, 1):
-		return mu.residual * max(0, mu.zeta2*disturbance/m.Signal-1) / m.Psi2, nil
+		penalty = max(0, mu.zeta2*disturbance/m.Signal-1) / m.Psi2
+	default:
+		penalty = m.system().bestPenalty(m.Signal, disturbance)
 	}
-	return mu.residual * m.system().bestPenalty(m.Signal, disturbance), nil
+	if lambda := mu.residual * penalty; lambda <= solver.MaxMagnitude {
+		return lambda
+	}
+	return math.Inf(1)
 }
 
 // bestPenalty is the λ̄ at which the risk's derivative changes sign. Comparing

@@ -45,7 +45,7 @@ func eachRow(t *testing.T, path string, check func(m Model, want []float64)) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close() //nolint:errcheck // read only
+	defer file.Close()
 	rows, err := csv.NewReader(file).ReadAll()
 	if err != nil || len(rows) < 2 {
 		t.Fatalf("%s: %d rows, %v", path, len(rows), err)
