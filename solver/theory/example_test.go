@@ -21,6 +21,10 @@ func Example() {
 		fmt.Printf("N/d %v: risk %.4f, ppv %.4f\n", model.Psi1, limits.Risk, limits.PPV)
 	}
 	// Output:
+	// N/d 1: risk 0.7719, ppv 0.6479
+	// N/d 3: risk +Inf, ppv 0.3449
+	// N/d 9: risk 0.2647, ppv 0.3449
+	// N/d +Inf: risk 0.0922, ppv 0.3449
 }
 
 // Below the critical signal-to-noise ratio, the best penalty makes a wide model's
