@@ -1,0 +1,178 @@
+package figure
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+const (
+	maxAutoBins = 60
+	maxBins     = 1000
+	// A thinned sample keeps this many values at each end, and as many of each half between.
+	keptTail = 40
+)
+
+func (l Histogram) series() series { return series{l.Label, l.Color} }
+func (l Boxes) series() series     { return series{l.Label, l.Color} }
+func (l QQ) series() series        { return series{l.Label, l.Color} }
+
+func (l Histogram) draw(s *sketch) {
+	fill, edge := pen{color: translucent(s.look.color, 0x50)}, pen{s.look.color, thinWidth, s.look.dash}
+	s.key(area, fill, rectangle(-0.7, -1, 0.7, 1)...)
+	s.key(curve, edge, rectangle(-0.7, -1, 0.7, 1)...)
+	values := s.x.sample(l.Values)
+	if len(values) == 0 {
+		return
+	}
+	low, width, density := bin(values, l.Bins)
+	outline := []point{{low, s.y.unit(0)}}
+	for i, d := range density {
+		y := s.y.unit(d)
+		outline = append(outline, point{low + float64(i)*width, y}, point{low + float64(i+1)*width, y})
+	}
+	outline = append(outline, point{outline[len(outline)-1].x, s.y.unit(0)})
+	s.y.grounded = true
+	s.add(area, fill, outline)
+	s.add(curve, edge, outline)
+}
+
+// bin returns the density of sorted values in even bins that start at low. With no
+// count given it follows Freedman and Diaconis.
+func bin(sorted []float64, bins int) (low, width float64, density []float64) {
+	n := float64(len(sorted))
+	low, high := sorted[0], sorted[len(sorted)-1]
+	if negligible(low, high) {
+		low, high = widen(low)
+		bins = 9
+	}
+	if bins <= 0 {
+		bins = maxAutoBins
+		if spread := quantile(sorted, 0.75) - quantile(sorted, 0.25); spread > 0 {
+			bins = int(min(math.Ceil((high-low)/spread*math.Cbrt(n)/2), maxAutoBins))
+		}
+		bins = max(5, min(bins, int(2*math.Sqrt(n))))
+	}
+	density = make([]float64, min(bins, maxBins))
+	width = (high - low) / float64(len(density))
+	for _, v := range sorted {
+		density[min(int((v-low)/width), len(density)-1)] += 1 / n / width
+	}
+	return low, width, density
+}
+
+// quantile interpolates between order statistics, as R and NumPy do by default.
+func quantile(sorted []float64, p float64) float64 {
+	whole, part := math.Modf(p * float64(len(sorted)-1))
+	i := int(whole)
+	return sorted[i]*(1-part) + sorted[min(i+1, len(sorted)-1)]*part
+}
+
+func rectangle(x0, y0, x1, y1 float64) []point {
+	return []point{{x0, y0}, {x1, y0}, {x1, y1}, {x0, y1}, {x0, y0}}
+}
+
+// box is the summary that a box plot shows.
+type box struct {
+	low, q1, median, q3, high float64
+	outliers                  []float64
+}
+
+func newBox(sorted []float64) box {
+	b := box{q1: quantile(sorted, 0.25), median: quantile(sorted, 0.5), q3: quantile(sorted, 0.75)}
+	b.low, b.high = b.q1, b.q3
+	reach := 1.5 * (b.q3 - b.q1)
+	for _, v := range sorted {
+		if v < b.q1-reach || v > b.q3+reach {
+			b.outliers = append(b.outliers, v)
+		} else {
+			b.low, b.high = min(b.low, v), max(b.high, v)
+		}
+	}
+	return b
+}
+
+func (l Boxes) draw(s *sketch) {
+	fill, edge := pen{color: translucent(s.look.color, 0x50)}, pen{color: s.look.color, width: thinWidth}
+	positions := make([]float64, len(l.Samples))
+	for i := range positions {
+		positions[i] = s.x.position(l.X, i)
+	}
+	band := 0.7 * boxSpacing(sortedFinite(positions))
+	half := 0.45 * band / float64(s.slots)
+	for i, sample := range l.Samples {
+		values := sortedFinite(sample)
+		if len(values) == 0 || !finite(positions[i]) {
+			continue
+		}
+		b, x, y := newBox(values), positions[i]+s.dodge(band), s.y.unit
+		outline := rectangle(x-half, y(b.q1), x+half, y(b.q3))
+		s.add(area, fill, outline)
+		s.add(curve, edge, outline)
+		s.add(segments, edge, []point{{x, y(b.low)}, {x, y(b.q1)}, {x, y(b.q3)}, {x, y(b.high)}})
+		s.add(curve, pen{color: edge.color, width: lineWidth}, []point{{x - half, s.y.datum(b.median)}, {x + half, y(b.median)}})
+		var outliers []point
+		for _, j := range thinned(len(b.outliers)) {
+			outliers = append(outliers, point{x, s.y.datum(b.outliers[j])})
+		}
+		s.add(marks, pen{color: translucent(edge.color, 0x90), width: 0.8 * dotSize}, outliers)
+	}
+	s.key(area, fill, rectangle(-0.5, -1, 0.5, 1)...)
+	s.key(curve, edge, rectangle(-0.5, -1, 0.5, 1)...)
+	s.key(marks, pen{color: edge.color, width: dotSize}, point{})
+}
+
+// boxSpacing is the least gap between sorted positions, unless that would leave the
+// boxes too thin to see.
+func boxSpacing(sorted []float64) float64 {
+	sorted = slices.Compact(sorted)
+	if len(sorted) < 2 {
+		return 1
+	}
+	span := sorted[len(sorted)-1] - sorted[0]
+	gap := span
+	for i := range sorted[1:] {
+		gap = min(gap, sorted[i+1]-sorted[i])
+	}
+	return max(gap, span/float64(4*len(sorted)))
+}
+
+func (l QQ) draw(s *sketch) {
+	marker := pen{color: translucent(s.look.color, 0xc0), width: dotSize}
+	s.key(marks, pen{color: s.look.color, width: 1.3 * dotSize}, point{})
+	values := sortedFinite(l.Values)
+	mean, sd := 0.0, 1.0
+	if l.Standardize && len(values) > 0 {
+		if mean, sd = stat.MeanStdDev(values, nil); !(sd > 0) {
+			sd = 1
+		}
+	}
+	if s.slot == 0 && !s.x.log && !s.y.log {
+		s.shapes = append(s.shapes, shape{kind: curve, points: []point{{-9, -9}, {9, 9}}, pen: pen{grey, thinWidth, dashed}, backdrop: true})
+	}
+	var points []point
+	for _, i := range thinned(len(values)) {
+		p := (float64(i) + 0.5) / float64(len(values))
+		points = append(points, point{s.x.datum(math.Sqrt2 * math.Erfinv(2*p-1)), s.y.datum((values[i] - mean) / sd)})
+	}
+	s.add(marks, marker, points)
+}
+
+// thinned returns increasing indices below n: all of a few hundred, or else both
+// tails and steps that lengthen towards the middle.
+func thinned(n int) []int {
+	growth := 1.0
+	if n > 8*keptTail {
+		growth = math.Pow(float64(n)/(2*keptTail), 1.0/(2*keptTail))
+	}
+	var indices []int
+	for i := 0; 2*i < n; i++ {
+		if i > keptTail {
+			i = min(max(i, int(float64(i-1)*growth)), (n-1)/2)
+		}
+		indices = append(indices, i, n-1-i)
+	}
+	slices.Sort(indices)
+	return slices.Compact(indices)
+}

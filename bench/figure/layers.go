@@ -1,0 +1,95 @@
+package figure
+
+import "math"
+
+func (l Line) series() series      { return series{l.Label, l.Color} }
+func (l Points) series() series    { return series{l.Label, l.Color} }
+func (l Scatter) series() series   { return series{l.Label, l.Color} }
+func (l Intervals) series() series { return series{l.Label, l.Color} }
+func (l HLine) series() series     { return series{l.Label, Grey} }
+func (l VLine) series() series     { return series{l.Label, Grey} }
+
+func (l Line) draw(s *sketch) {
+	p := pen{s.look.color, lineWidth, l.Dash.pattern(s.look.dash)}
+	points := s.pairs(l.X, l.Y)
+	s.add(curve, p, points)
+	s.add(marks, pen{color: p.color, width: dotSize}, isolated(points))
+	s.key(curve, p, point{-1, 0}, point{1, 0})
+}
+
+// isolated returns the points that a curve would not show, for want of a neighbour.
+func isolated(points []point) []point {
+	var alone []point
+	for i, p := range points {
+		if (i == 0 || !points[i-1].finite()) && (i == len(points)-1 || !points[i+1].finite()) {
+			alone = append(alone, p)
+		}
+	}
+	return alone
+}
+
+func (l Points) draw(s *sketch) {
+	points := s.pairs(l.X, l.Y)
+	var bars []point
+	for i := range points {
+		if s.x.categorical() {
+			points[i].x += s.dodge(0.6)
+		}
+		low, high := at(l.Low, i), at(l.High, i)
+		if l.Err != nil {
+			low, high = l.Y[i]-at(l.Err, i), l.Y[i]+at(l.Err, i)
+		}
+		if points[i].finite() {
+			bars = append(bars, point{points[i].x, s.y.unit(low)}, point{points[i].x, s.y.unit(high)})
+		}
+	}
+	thin := pen{color: s.look.color, width: thinWidth}
+	if l.Joined {
+		s.add(curve, thin, points)
+		s.key(curve, thin, point{-1, 0}, point{1, 0})
+	}
+	s.add(segments, thin, bars)
+	marker := pen{color: s.look.color, width: markerSize}
+	if len(points) > 40 {
+		marker.width = dotSize
+	}
+	s.add(marks, marker, points)
+	s.key(marks, pen{color: s.look.color, width: markerSize}, point{})
+}
+
+func (l Scatter) draw(s *sketch) {
+	s.add(marks, pen{color: translucent(s.look.color, 0x90), width: dotSize}, s.pairs(l.X, l.Y))
+	s.key(marks, pen{color: translucent(s.look.color, 0xc0), width: 1.3 * dotSize}, point{})
+}
+
+func (l Intervals) draw(s *sketch) {
+	var points, bars []point
+	for i, estimate := range l.Estimate {
+		row := float64(i) + s.dodge(0.6)
+		points = append(points, point{s.x.datum(estimate), row})
+		bars = append(bars, point{s.x.unit(at(l.Low, i)), row}, point{s.x.unit(at(l.High, i)), row})
+	}
+	bar, marker := pen{color: s.look.color, width: lineWidth}, pen{color: s.look.color, width: markerSize}
+	s.add(segments, bar, bars)
+	s.add(marks, marker, points)
+	s.key(curve, bar, point{-1, 0}, point{1, 0})
+	s.key(marks, marker, point{})
+}
+
+func (l HLine) draw(s *sketch) {
+	if y := s.y.unit(l.Y); finite(y) {
+		s.reference(dashed, point{math.Inf(-1), y}, point{math.Inf(1), y})
+	}
+}
+
+func (l VLine) draw(s *sketch) {
+	if x := s.x.unit(l.X); finite(x) {
+		s.reference(dotted, point{x, math.Inf(-1)}, point{x, math.Inf(1)})
+	}
+}
+
+func (s *sketch) reference(dash []float64, from, to point) {
+	p := pen{grey, thinWidth, dash}
+	s.add(segments, p, []point{from, to})
+	s.key(curve, p, point{-1, 0}, point{1, 0})
+}

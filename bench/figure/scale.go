@@ -1,0 +1,130 @@
+package figure
+
+import "math"
+
+const (
+	// huge bounds axis units, so that their differences stay finite.
+	huge = 1e300
+	// margin is the share of the data's range left free at each end of an axis.
+	margin = 0.05
+)
+
+// scale maps data to axis units, and those to a share of the axis's length.
+type scale struct {
+	Axis
+	log       bool
+	low, high float64 // the range, in axis units
+	// shown and hidden count the data that a log scale can and cannot place.
+	shown, hidden int
+	// grounded leaves no margin under 0, for bars to stand on the frame.
+	grounded bool
+}
+
+func newScale(a Axis) scale {
+	return scale{Axis: a, log: a.Log && len(a.Categories) == 0, low: math.Inf(1), high: math.Inf(-1)}
+}
+
+func (s *scale) categorical() bool { return len(s.Categories) > 0 }
+
+func (s *scale) unusableLog() bool { return s.log && s.shown == 0 && s.hidden > 0 }
+
+// unit converts a value to axis units. A log scale puts v ≤ 0 at −∞.
+func (s *scale) unit(v float64) float64 {
+	switch {
+	case s.log:
+		return math.Log10(max(v, 0))
+	case finite(v):
+		return clamp(v, -huge, huge)
+	}
+	return v
+}
+
+// datum is unit for a value that the reader should be told of if it is left out.
+func (s *scale) datum(v float64) float64 {
+	if s.log && finite(v) {
+		if v > 0 {
+			s.shown++
+		} else {
+			s.hidden++
+		}
+	}
+	return s.unit(v)
+}
+
+func (s *scale) position(values []float64, i int) float64 {
+	if values == nil && s.categorical() {
+		return float64(i)
+	}
+	return s.datum(at(values, i))
+}
+
+// sample returns the values that can be placed, in axis units and sorted.
+func (s *scale) sample(values []float64) []float64 {
+	units := make([]float64, len(values))
+	for i, v := range values {
+		units[i] = s.datum(v)
+	}
+	return sortedFinite(units)
+}
+
+// allows reports whether u lies within the range that the caller fixed, if any.
+func (s *scale) allows(u float64) bool {
+	return !(s.Min < s.Max) || u >= s.unit(s.Min) && u <= s.unit(s.Max)
+}
+
+func (s *scale) include(u float64) {
+	if finite(u) && s.allows(u) {
+		s.low, s.high = min(s.low, u), max(s.high, u)
+	}
+}
+
+// fit turns the range of the data into the range of the axis.
+func (s *scale) fit() {
+	if s.categorical() {
+		s.low, s.high = -0.5, float64(len(s.Categories))-0.5
+		return
+	}
+	fixedLow, fixedHigh := math.NaN(), math.NaN()
+	if s.Min < s.Max {
+		fixedLow, fixedHigh = s.unit(s.Min), s.unit(s.Max)
+		s.include(fixedLow)
+		s.include(fixedHigh)
+	}
+	switch {
+	case s.low > s.high:
+		s.low, s.high = 0, 1
+	case negligible(s.low, s.high) && s.log:
+		s.low, s.high = s.low-0.5, s.high+0.5
+	case negligible(s.low, s.high):
+		s.low, s.high = widen(s.low)
+	default:
+		pad := margin * (s.high - s.low)
+		if !finite(fixedLow) && (!s.grounded || s.log || s.low != 0) {
+			s.low -= pad
+		}
+		if !finite(fixedHigh) {
+			s.high += pad
+		}
+	}
+}
+
+// share is where u lies along the axis, from 0 to 1. Far values are drawn in.
+func (s *scale) share(u float64) float64 {
+	return clamp((u-s.low)/(s.high-s.low), -1e6, 1e6)
+}
+
+// negligible reports whether a range is no more than rounding error.
+func negligible(low, high float64) bool {
+	return high-low <= max(1e-10*max(math.Abs(low), math.Abs(high)), 1e-290)
+}
+
+// widen makes a range round a single value.
+func widen(v float64) (low, high float64) {
+	half := 0.1 * math.Abs(v)
+	if half < 1e-280 {
+		half = 1
+	}
+	return v - half, v + half
+}
+
+func clamp(v, low, high float64) float64 { return min(max(v, low), high) }

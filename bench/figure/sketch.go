@@ -1,0 +1,131 @@
+package figure
+
+import (
+	"image/color"
+	"math"
+	"reflect"
+	"slices"
+)
+
+type point struct{ x, y float64 }
+
+func (p point) finite() bool { return finite(p.x) && finite(p.y) }
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+// pen is the colour, width and dash of a stroke.
+type pen struct {
+	color color.NRGBA
+	width float64
+	dash  []float64
+}
+
+type shapeKind int
+
+const (
+	curve    shapeKind = iota // a line through the points, broken where one is not finite
+	segments                  // a line for each pair of points; an infinite end runs to the frame
+	area                      // a filled polygon
+	marks                     // a marker at each point
+)
+
+// shape is a primitive that layers are reduced to. Its points are in axis units,
+// which on a log axis are logarithms.
+type shape struct {
+	kind   shapeKind
+	points []point
+	pen    pen // for marks, the width is the marker's radius
+	marker []point
+	// backdrop shapes have no say in the axes' ranges.
+	backdrop bool
+}
+
+// sketch collects one panel's shapes and legend entries.
+type sketch struct {
+	x, y   scale
+	shapes []shape
+	legend legend
+
+	// The layer being drawn: its look, and its place among the layers of its type.
+	label       string
+	look        look
+	slot, slots int
+}
+
+// newSketch reduces the panel's layers to shapes and fits its axes to them.
+func newSketch(p Panel, colors map[string]Color) *sketch {
+	s := &sketch{x: newScale(p.X), y: newScale(p.Y)}
+	slots, used := map[reflect.Type]int{}, map[reflect.Type]int{}
+	for _, layer := range p.Layers {
+		slots[reflect.TypeOf(layer)]++
+	}
+	for _, layer := range p.Layers {
+		kind, own := reflect.TypeOf(layer), layer.series()
+		if own.color == ByLabel {
+			own.color = colors[own.label]
+		}
+		s.label, s.look, s.slot, s.slots = own.label, own.color.look(), used[kind], slots[kind]
+		used[kind]++
+		layer.draw(s)
+	}
+	if s.x.unusableLog() || s.y.unusableLog() {
+		p.X.Log, p.Y.Log = s.x.log && !s.x.unusableLog(), s.y.log && !s.y.unusableLog()
+		return newSketch(p, colors)
+	}
+	s.fitAxes()
+	return s
+}
+
+func (s *sketch) fitAxes() {
+	for _, sh := range s.shapes {
+		for _, p := range sh.points {
+			// A curve that is infinite somewhere still spans its whole horizontal range.
+			if !sh.backdrop && (p.finite() || sh.kind == segments || sh.kind == curve && finite(p.x)) {
+				s.x.include(p.x)
+				if sh.kind == segments || s.x.allows(p.x) {
+					s.y.include(p.y)
+				}
+			}
+		}
+	}
+	s.x.fit()
+	s.y.fit()
+}
+
+func (s *sketch) add(kind shapeKind, p pen, points []point) {
+	s.shapes = append(s.shapes, shape{kind: kind, points: points, pen: p, marker: s.look.marker})
+}
+
+// key adds a shape to the layer's legend entry. Its points lie in [−1, 1]².
+func (s *sketch) key(kind shapeKind, p pen, points ...point) {
+	s.legend.add(s.label, shape{kind: kind, points: points, pen: p, marker: s.look.marker})
+}
+
+// pairs converts data to axis units.
+func (s *sketch) pairs(x, y []float64) []point {
+	points := make([]point, len(y))
+	for i := range y {
+		points[i] = point{s.x.position(x, i), s.y.datum(y[i])}
+	}
+	return points
+}
+
+// dodge is the offset that puts the layer beside the others of its type, within a
+// band of the given width.
+func (s *sketch) dodge(band float64) float64 {
+	return band * ((float64(s.slot)+0.5)/float64(s.slots) - 0.5)
+}
+
+func at(values []float64, i int) float64 {
+	if i < len(values) {
+		return values[i]
+	}
+	return math.NaN()
+}
+
+// sortedFinite returns a sorted copy of the finite values.
+func sortedFinite(values []float64) []float64 {
+	kept := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	slices.Sort(kept)
+	return kept
+}
