@@ -1,0 +1,96 @@
+package ridge
+
+import "github.com/randfeat/randfeat/kernels"
+
+// Ops gives a backend's common calls short names. Inputs of the entry-by-entry
+// ones are broadcast.
+type Ops struct {
+	kernels.Backend
+}
+
+// Mul sets dst = a·b.
+func (o Ops) Mul(dst, a, b kernels.Matrix) {
+	o.Product(kernels.Product{Dst: dst, A: a, B: b, Alpha: 1})
+}
+
+// MulAdd sets dst += scale·a·b.
+func (o Ops) MulAdd(dst kernels.Matrix, scale float64, a, b kernels.Matrix) {
+	o.Product(kernels.Product{Dst: dst, A: a, B: b, Alpha: scale, Beta: 1})
+}
+
+// Accumulate adds a·b to a sum, which starts afresh if this is its first term.
+func (o Ops) Accumulate(sum, a, b kernels.Matrix, first bool) {
+	o.Product(kernels.Product{Dst: sum, A: a, B: b, Alpha: 1, Beta: Keep(!first)})
+}
+
+// Keep is the Beta of an operation that adds to its output, or else replaces it.
+func Keep(add bool) float64 {
+	if add {
+		return 1
+	}
+	return 0
+}
+
+// Fill sets every entry of dst to value.
+func (o Ops) Fill(dst kernels.Matrix, value float64) {
+	o.Map(kernels.Map{Dst: dst, Alpha: value})
+}
+
+// AddConstant adds value to every entry of dst.
+func (o Ops) AddConstant(dst kernels.Matrix, value float64) {
+	o.Map(kernels.Map{Dst: dst, Alpha: value, Beta: 1})
+}
+
+// Copy sets dst = a.
+func (o Ops) Copy(dst, a kernels.Matrix) { o.Scale(dst, 1, a) }
+
+// Scale sets dst = scale·a.
+func (o Ops) Scale(dst kernels.Matrix, scale float64, a kernels.Matrix) {
+	o.Map(kernels.Map{Dst: dst, A: a, Alpha: scale})
+}
+
+// Add sets dst += scale·a.
+func (o Ops) Add(dst kernels.Matrix, scale float64, a kernels.Matrix) {
+	o.Map(kernels.Map{Dst: dst, A: a, Alpha: scale, Beta: 1})
+}
+
+// Times sets dst = a∘b.
+func (o Ops) Times(dst, a, b kernels.Matrix) {
+	o.Map(kernels.Map{Dst: dst, A: a, B: b, Alpha: 1})
+}
+
+// TimesAdd sets dst += scale·a∘b.
+func (o Ops) TimesAdd(dst kernels.Matrix, scale float64, a, b kernels.Matrix) {
+	o.Map(kernels.Map{Dst: dst, A: a, B: b, Alpha: scale, Beta: 1})
+}
+
+// Activate sets dst = σ(a).
+func (o Ops) Activate(dst kernels.Matrix, activation kernels.Activation, a kernels.Matrix) {
+	o.Map(kernels.Map{Dst: dst, A: a, F: kernels.Func{Kind: kernels.Activate, Activation: activation}, Alpha: 1})
+}
+
+// Sums sets the column dst to the sums of a's rows.
+func (o Ops) Sums(dst, a kernels.Matrix) {
+	o.RowSums(kernels.RowSums{Dst: dst, A: a, Alpha: 1})
+}
+
+// Dots sets the column dst to the inner products of a's rows with b's.
+func (o Ops) Dots(dst, a, b kernels.Matrix) {
+	o.RowSums(kernels.RowSums{Dst: dst, A: a, B: b, Alpha: 1})
+}
+
+// SymmetricDot sets the 1×1 dst to tr(a·b), reading only the lower triangles of
+// the symmetric a and b. scratch is a row at least as long as their order.
+func (o Ops) SymmetricDot(dst, a, b, scratch kernels.Matrix) {
+	rows := scratch.Corner(1, a.Rows)
+	o.RowSums(kernels.RowSums{Dst: rows.T(), A: a.Lower(), B: b, Alpha: 2})
+	o.TimesAdd(rows, -1, a.Diagonal(), b.Diagonal())
+	o.Sums(dst, rows)
+}
+
+// TileSize is the size of the fewest equal tiles, of at most limit, that cover
+// length. The last one may be shorter.
+func TileSize(length, limit int) int {
+	tiles := max(1, (length+limit-1)/limit)
+	return max(1, (length+tiles-1)/tiles)
+}
