@@ -1,0 +1,195 @@
+package backend
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/gpu"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// fakeGPU is a CPU handle that can be made to compute one operation wrongly.
+type fakeGPU struct {
+	kernels.Backend
+	index int
+	fault string
+	open  *int
+}
+
+func (f fakeGPU) Normal(op kernels.Normal) {
+	if f.fault == "draws" {
+		op.Seed++
+	}
+	f.Backend.Normal(op)
+}
+
+func (f fakeGPU) Product(op kernels.Product) {
+	if f.fault == "product" {
+		op.Alpha *= 1 + 1e-9
+	}
+	f.Backend.Product(op)
+}
+
+func (f fakeGPU) Map(op kernels.Map) {
+	if f.fault == "activation" {
+		op.Alpha = math.NaN()
+	}
+	f.Backend.Map(op)
+}
+
+func (f fakeGPU) Cholesky(op kernels.Cholesky) {
+	f.Backend.Cholesky(op)
+	if f.fault == "Cholesky" {
+		f.Backend.Map(kernels.Map{Dst: op.Failed, Alpha: 1})
+	}
+}
+
+func (f fakeGPU) InvertLower(op kernels.InvertLower) {
+	f.Backend.InvertLower(op)
+	if f.fault == "inverse" {
+		f.Backend.Mirror(kernels.Mirror{A: op.Dst})
+	}
+}
+
+func (f fakeGPU) Close() error {
+	*f.open--
+	return f.Backend.Close()
+}
+
+// fakeDriver has a device for each fault, and fails the test if one is left open.
+func fakeDriver(t *testing.T, faults ...string) driver {
+	open := 0
+	t.Cleanup(func() {
+		if open != 0 {
+			t.Errorf("%d handles were left open", open)
+		}
+	})
+	return driver{
+		devices: func() (devices []gpu.Device, _ error) {
+			for i := range faults {
+				devices = append(devices, gpu.Device{Index: i, Name: "card " + string(rune('A'+i))})
+			}
+			return devices, nil
+		},
+		open: func(index int) (kernels.Backend, error) {
+			b, err := cpu.New(cpu.Options{Threads: 1})
+			open++
+			return fakeGPU{b, index, faults[index], &open}, err
+		},
+	}
+}
+
+func TestMistakesNameTheirOption(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		options Options
+		option  string
+	}{
+		{"opencl", Options{}, "backend"},
+		{"", Options{}, "backend"},
+		{CPU, Options{Workers: -1}, "workers"},
+		{CPU, Options{Devices: []int{0}}, "devices"},
+		{CUDA, Options{Devices: []int{2}}, "devices"},
+		{Auto, Options{Devices: []int{0, 2}}, "devices"},
+		{CUDA, Options{Devices: []int{-1}}, "devices"},
+		{CUDA, Options{Devices: []int{1, 1}}, "devices"},
+	} {
+		_, err := fakeDriver(t, "", "").choose(c.name, c.options)
+		if mistake, ok := errors.AsType[*OptionError](err); !ok || mistake.Option != c.option {
+			t.Errorf("%q with %+v: got %v, want a mistake in %s", c.name, c.options, err, c.option)
+		}
+	}
+}
+
+func TestWithoutCUDAOnlyAutoFallsBack(t *testing.T) {
+	cause := errors.New("no driver")
+	d := driver{devices: func() ([]gpu.Device, error) { return nil, cause }}
+	s, err := d.choose(Auto, Options{})
+	if err != nil || s.Name != CPU || s.Fallback != "using the CPU: no driver" {
+		t.Errorf("auto: got %+v, %v", s, err)
+	}
+	if s, err := d.choose(CPU, Options{}); err != nil || s.Fallback != "" {
+		t.Errorf("cpu: got %+v, %v", s, err)
+	}
+	if _, err := d.choose(CUDA, Options{}); !errors.Is(err, cause) {
+		t.Errorf("cuda: got %v", err)
+	}
+	if _, err := d.choose(Auto, Options{Devices: []int{0}}); !errors.Is(err, cause) {
+		t.Errorf("auto with a device named: got %v", err)
+	}
+}
+
+func TestEachWorkerGetsItsDevice(t *testing.T) {
+	d := fakeDriver(t, "", "", "")
+	if s, err := d.choose(Auto, Options{Workers: 1}); err != nil || s.Name != CUDA || s.MaxWorkers() != 3 {
+		t.Fatalf("got %+v, %v; want all three devices", s, err)
+	}
+	s, err := d.choose(CUDA, Options{Devices: []int{2, 0}})
+	if err != nil || !slices.Equal(s.Devices, []string{"card C", "card A"}) {
+		t.Fatalf("got %+v, %v", s, err)
+	}
+	for worker, want := range []int{2, 0} {
+		b, err := s.Open(worker, 2)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := b.(fakeGPU).index; got != want {
+			t.Errorf("worker %d has device %d, want %d", worker, got, want)
+		}
+		b.Close()
+	}
+	if _, err := s.Open(2, 3); err == nil {
+		t.Error("three workers opened on two devices")
+	}
+}
+
+func TestAWrongDeviceIsCaughtAtTheFaultyStep(t *testing.T) {
+	for _, fault := range []string{"draws", "product", "activation", "Cholesky", "inverse"} {
+		_, err := fakeDriver(t, fault).choose(CUDA, Options{})
+		if _, mistake := errors.AsType[*OptionError](err); err == nil || mistake || !strings.Contains(err.Error(), fault) {
+			t.Errorf("cuda with wrong %s: got %v", fault, err)
+		}
+		if s, err := fakeDriver(t, fault).choose(Auto, Options{}); err != nil || s.Name != CPU || !strings.Contains(s.Fallback, fault) {
+			t.Errorf("auto with wrong %s: got %+v, %v", fault, s, err)
+		}
+		s, err := fakeDriver(t, "", fault).choose(CUDA, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.Open(1, 2); err == nil || !strings.Contains(err.Error(), "GPU 1 (card B)") {
+			t.Errorf("second device with wrong %s: got %v", fault, err)
+		}
+	}
+}
+
+func TestWorkersCapThreads(t *testing.T) {
+	cores := runtime.GOMAXPROCS(0)
+	for workers, want := range map[int]int{0: cores, 1: 1, cores + 5: cores} {
+		if s, err := Select(CPU, Options{Workers: workers}); err != nil || s.MaxWorkers() != want {
+			t.Errorf("Workers %d: got %+v, %v; want %d threads", workers, s, err, want)
+		}
+	}
+}
+
+func TestSharesUseEveryThreadEvenly(t *testing.T) {
+	for total := 1; total <= 12; total++ {
+		for workers := 1; workers <= total; workers++ {
+			sum := 0
+			for worker := range workers {
+				part := share(total, worker, workers)
+				if extra := part - total/workers; extra != 0 && extra != 1 {
+					t.Errorf("worker %d of %d has %d of %d threads", worker, workers, part, total)
+				}
+				sum += part
+			}
+			if sum != total {
+				t.Errorf("%d workers have %d of %d threads", workers, sum, total)
+			}
+		}
+	}
+}
