@@ -1,0 +1,130 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/sweep"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// parsedFlag is a flag whose text goes to a function. An error from set becomes a
+// usage error that names the flag.
+type parsedFlag struct {
+	kind, text string
+	set        func(text string) error
+}
+
+func (f *parsedFlag) Set(text string) error {
+	f.text = text
+	return f.set(text)
+}
+
+func (f *parsedFlag) String() string { return f.text }
+func (f *parsedFlag) Type() string   { return f.kind }
+
+// listText shows a default value as it would be typed.
+func listText[T any](values []T) string {
+	words := make([]string, len(values))
+	for i, v := range values {
+		words[i] = fmt.Sprint(v)
+	}
+	return strings.Join(words, ",")
+}
+
+// addSizesFlag adds a sweep of sizes, whose default is *sizes.
+func addSizesFlag(cmd *cobra.Command, sizes *[]int, name, usage string) {
+	cmd.Flags().Var(&parsedFlag{"sweep", listText(*sizes), func(text string) (err error) {
+		*sizes, err = sweep.ParseSizes(text, solver.MaxSize)
+		return err
+	}}, name, usage)
+}
+
+// addSweepFlag adds a sweep of numbers that are not negative, whose default is
+// *values. If opt is not nil the word "opt" is allowed, and sets it.
+func addSweepFlag(cmd *cobra.Command, values *[]float64, opt *bool, allowInf bool, name, usage string) {
+	cmd.Flags().Var(&parsedFlag{"sweep", listText(*values), func(text string) error {
+		s, err := sweep.Parse(text, sweep.Options{Inf: allowInf, Opt: opt != nil})
+		if err != nil {
+			return err
+		}
+		if len(s.Values) > 0 && s.Values[0] < 0 {
+			return errors.New("may not be negative")
+		}
+		*values = s.Values
+		if opt != nil {
+			*opt = s.Opt
+		}
+		return nil
+	}}, name, usage)
+}
+
+// addNumberFlag adds a number from least to most, whose default is *value.
+func addNumberFlag(cmd *cobra.Command, value *float64, least, most float64, name, usage string) {
+	cmd.Flags().Var(&parsedFlag{"number", fmt.Sprint(*value), func(text string) (err error) {
+		if *value, err = strconv.ParseFloat(text, 64); err != nil || !(*value >= least && *value <= most) {
+			return fmt.Errorf("must be a number from %g to %g", least, most)
+		}
+		return nil
+	}}, name, usage)
+}
+
+// addCountFlag adds a whole number from least to most, whose default is *count.
+func addCountFlag(cmd *cobra.Command, count *int, least, most int, name, usage string) {
+	cmd.Flags().Var(&parsedFlag{"int", strconv.Itoa(*count), func(text string) (err error) {
+		if *count, err = strconv.Atoi(text); err != nil || *count < least || *count > most {
+			return fmt.Errorf("must be a whole number from %d to %d", least, most)
+		}
+		return nil
+	}}, name, usage)
+}
+
+// addFormatFlag adds --format.
+func addFormatFlag(cmd *cobra.Command) *output.Format {
+	format := output.Table
+	cmd.Flags().Var(&format, "format", "table, csv or json")
+	return &format
+}
+
+// addSeedFlag adds --seed, and sets *seed to its default.
+func addSeedFlag(cmd *cobra.Command, seed *uint64) {
+	*seed = 1
+	cmd.Flags().Var(&parsedFlag{"int", "1", func(text string) (err error) {
+		if *seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return errors.New("must be a whole number from 0 to 2^64-1")
+		}
+		return nil
+	}}, "seed", "seed of the random stream")
+}
+
+// addLevelFlag adds --level, and sets *level to its default.
+func addLevelFlag(cmd *cobra.Command, level *float64) {
+	*level = 0.95
+	cmd.Flags().Var(&parsedFlag{"number", "0.95", func(text string) (err error) {
+		if *level, err = strconv.ParseFloat(text, 64); err != nil || !(*level > 0 && *level < 1) {
+			return errors.New("must lie strictly between 0 and 1")
+		}
+		return nil
+	}}, "level", "nominal coverage of the intervals")
+}
+
+// parseList reads a comma-separated list, keeping its order and dropping repeats.
+func parseList[T comparable](text string, parse func(string) (T, error)) ([]T, error) {
+	var list []T
+	for word := range strings.SplitSeq(text, ",") {
+		item, err := parse(strings.TrimSpace(word))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list, nil
+}

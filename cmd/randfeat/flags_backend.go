@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/backend"
+)
+
+// maxWorkers only keeps a mistyped --workers from starting millions of threads.
+const maxWorkers = 4096
+
+// backendFlags holds --backend, --workers and --devices.
+type backendFlags struct {
+	name    string
+	workers int
+	devices []int
+}
+
+func addBackendFlags(cmd *cobra.Command) *backendFlags {
+	f := &backendFlags{name: backend.Auto}
+	cmd.Flags().Var(&parsedFlag{"name", f.name, func(text string) error {
+		if f.name = strings.ToLower(text); !slices.Contains([]string{backend.Auto, backend.CPU, backend.CUDA}, f.name) {
+			return errors.New("choose auto, cpu or cuda")
+		}
+		return nil
+	}}, "backend", "auto, cpu or cuda")
+	addCountFlag(cmd, &f.workers, 0, maxWorkers, "workers", "most CPU threads to use (default all)")
+	cmd.Flags().Var(&parsedFlag{"list", "", func(text string) (err error) {
+		f.devices, err = parseList(text, parseDevice)
+		return err
+	}}, "devices", "indices of the GPUs to use (default all that are visible)")
+	return f
+}
+
+func parseDevice(text string) (int, error) {
+	index, err := strconv.Atoi(text)
+	if err != nil || index < 0 {
+		return 0, errors.New("must list GPU indices, as in 0,2")
+	}
+	return index, nil
+}
+
+// open returns one handle, with every thread allowed or on the first device, and
+// says on standard error why auto chose the CPU.
+func (f *backendFlags) open(cmd *cobra.Command) (kernels.Backend, error) {
+	selection, err := backend.Select(f.name, backend.Options{Workers: f.workers, Devices: f.devices})
+	if err != nil {
+		return nil, err
+	}
+	if selection.Fallback != "" {
+		cmd.PrintErrln(selection.Fallback)
+	}
+	return selection.Open(0, 1)
+}
+
+// studyOptions runs a study on the chosen backend. Its notes, such as why auto
+// chose the CPU, go to standard error.
+func (f *backendFlags) studyOptions(cmd *cobra.Command) study.Options {
+	return study.Options{
+		Backend: f.name, Workers: f.workers, Devices: f.devices,
+		Notify: func(line string) { cmd.PrintErrln(line) },
+	}
+}

@@ -1,0 +1,198 @@
+// Package output prints rows of results as a table, CSV or JSON.
+//
+// CSV and JSON carry full precision. Infinity is "inf". A missing value, given
+// as nil or NaN, is null in JSON, empty in CSV and a dash in a table.
+package output
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Format is the value of a --format flag.
+type Format string
+
+// The formats.
+const (
+	Table Format = "table"
+	CSV   Format = "csv"
+	JSON  Format = "json"
+)
+
+// Set implements pflag.Value.
+func (f *Format) Set(text string) error {
+	switch format := Format(strings.ToLower(text)); format {
+	case Table, CSV, JSON:
+		*f = format
+		return nil
+	}
+	return errors.New("choose table, csv or json")
+}
+
+func (f *Format) String() string { return string(*f) }
+
+// Type implements pflag.Value.
+func (*Format) Type() string { return "format" }
+
+// Number is a float64 that follows this package's rules inside a JSON document.
+type Number float64
+
+// MarshalJSON encodes NaN as null and the infinities as "inf" and "-inf".
+func (n Number) MarshalJSON() ([]byte, error) {
+	switch v := float64(n); {
+	case math.IsNaN(v):
+		return []byte("null"), nil
+	case math.IsInf(v, 0):
+		return json.Marshal(formatFloat(v, -1))
+	default:
+		return json.Marshal(v)
+	}
+}
+
+// WriteJSON prints one indented JSON document, for results that are not rows.
+func WriteJSON(w io.Writer, document any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}
+
+// Writer prints rows under fixed columns. JSON is an array of objects keyed by
+// the columns. CSV and JSON stream, and a table waits for Close.
+type Writer struct {
+	out     *bufio.Writer
+	format  Format
+	columns []string
+	csv     *csv.Writer
+	table   *table
+	rows    int
+	err     error
+}
+
+// NewWriter starts a set of rows.
+func NewWriter(w io.Writer, format Format, columns ...string) *Writer {
+	writer := &Writer{out: bufio.NewWriter(w), format: format, columns: columns}
+	switch format {
+	case CSV:
+		header := make([]string, len(columns))
+		for i, name := range columns {
+			header[i] = csvField(name)
+		}
+		writer.csv = csv.NewWriter(writer.out)
+		writer.err = writer.csv.Write(header)
+	case JSON:
+		writer.out.WriteByte('[')
+	default:
+		writer.table = newTable(columns)
+	}
+	return writer
+}
+
+// Row adds a value for each column: nil, a float64, an integer, a bool, or text
+// (a string or a fmt.Stringer). Close reports any error.
+func (w *Writer) Row(values ...any) {
+	if w.err == nil && len(values) != len(w.columns) {
+		w.err = fmt.Errorf("output: %d values for %d columns", len(values), len(w.columns))
+	}
+	if w.err != nil {
+		return
+	}
+	switch w.format {
+	case CSV:
+		record := make([]string, len(values))
+		for i, v := range values {
+			record[i] = csvField(v)
+		}
+		w.err = w.csv.Write(record)
+	case JSON:
+		w.err = w.jsonRow(values)
+	default:
+		w.table.add(values)
+	}
+	w.rows++
+}
+
+// Close finishes the output, and returns the first error met.
+func (w *Writer) Close() error {
+	switch w.format {
+	case CSV:
+		w.csv.Flush()
+	case JSON:
+		w.out.WriteString("\n]\n")
+	default:
+		w.table.print(w.out)
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.out.Flush()
+}
+
+func (w *Writer) jsonRow(values []any) error {
+	if w.rows > 0 {
+		w.out.WriteByte(',')
+	}
+	w.out.WriteString("\n  {")
+	for i, v := range values {
+		if i > 0 {
+			w.out.WriteString(", ")
+		}
+		key, err := json.Marshal(w.columns[i])
+		if err != nil {
+			return err
+		}
+		value, err := json.Marshal(normalize(v))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w.out, "%s: %s", key, value)
+	}
+	return w.out.WriteByte('}')
+}
+
+// normalize maps a value to nil, a Number, a string, or an integer or bool.
+func normalize(v any) any {
+	switch v := v.(type) {
+	case nil, bool, int, int32, int64, uint, uint32, uint64, Number:
+		return v
+	case float64:
+		return Number(v)
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+func csvField(v any) string {
+	switch v := normalize(v).(type) {
+	case nil:
+		return ""
+	case Number:
+		return formatFloat(float64(v), -1)
+	case string:
+		// A spreadsheet would run such a field as a formula.
+		if strings.IndexAny(strings.TrimLeft(v, " "), "=+-@\t\r\n") == 0 {
+			return "'" + v
+		}
+		return v
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+func formatFloat(v float64, digits int) string {
+	switch {
+	case math.IsNaN(v):
+		return ""
+	case math.IsInf(v, 1):
+		return "inf"
+	case math.IsInf(v, -1):
+		return "-inf"
+	}
+	return strconv.FormatFloat(v, 'g', digits, 64)
+}

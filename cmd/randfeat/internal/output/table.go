@@ -1,0 +1,91 @@
+package output
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// tableDigits is the number of significant digits that a table shows.
+const tableDigits = 5
+
+// Figure is text that a table sets flush right, as it does numbers.
+type Figure string
+
+// table aligns text to the left and numbers to the right.
+type table struct {
+	rows   [][]string
+	isText []bool
+}
+
+func newTable(columns []string) *table {
+	header := make([]string, len(columns))
+	for i, name := range columns {
+		header[i] = Printable(name)
+	}
+	return &table{rows: [][]string{header}, isText: make([]bool, len(columns))}
+}
+
+func (t *table) add(values []any) {
+	row := make([]string, len(values))
+	for i, value := range values {
+		switch v := normalize(value).(type) {
+		case nil:
+			row[i] = "-"
+		case Number:
+			row[i] = cmp.Or(formatFloat(float64(v), tableDigits), "-")
+		case string:
+			row[i] = Printable(v)
+			if _, isFigure := value.(Figure); !isFigure {
+				t.isText[i] = true
+			}
+		default:
+			row[i] = fmt.Sprint(v)
+		}
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) print(out *bufio.Writer) {
+	widths := make([]int, len(t.isText))
+	for _, row := range t.rows {
+		for i, field := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(field))
+		}
+	}
+	for _, row := range t.rows {
+		for i, field := range row {
+			padding := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(field))
+			if t.isText[i] {
+				row[i] = field + padding
+			} else {
+				row[i] = padding + field
+			}
+		}
+		out.WriteString(strings.TrimRight(strings.Join(row, "  "), " "))
+		out.WriteByte('\n')
+	}
+}
+
+// Printable replaces control characters by spaces, so that users' text stays on
+// its line and cannot drive the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// Bytes shows a byte count in decimal units, as in "1.25 GB".
+func Bytes(count int64) string {
+	size, units := float64(count), []string{"B", "kB", "MB", "GB", "TB", "PB", "EB"}
+	for size >= 999.5 {
+		size, units = size/1000, units[1:]
+	}
+	return fmt.Sprintf("%.3g %s", size, units[0])
+}

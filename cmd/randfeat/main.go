@@ -1,0 +1,106 @@
+// Command randfeat measures uncertainty in random features regression.
+//
+// Data goes to standard output, and progress and warnings to standard error. The
+// exit status is 0, 1 for a failed run, or 2 for wrong usage.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/backend"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func commands() []*cobra.Command {
+	return []*cobra.Command{
+		// One constructor to a line.
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// run executes one command line and returns its exit status.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:           "randfeat",
+		Short:         "Uncertainty in random features regression, on the CPU or CUDA",
+		Version:       study.ProgramVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	// Any error that cobra gives before a command's own code starts is wrong usage.
+	started := false
+	for _, cmd := range commands() {
+		if runE := cmd.RunE; runE != nil {
+			cmd.RunE = func(cmd *cobra.Command, args []string) error {
+				started = true
+				return runE(cmd, args)
+			}
+		}
+		cmd.Flags().SortFlags = false
+		root.AddCommand(cmd)
+	}
+	root.SetArgs(append([]string{}, args...))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	err := root.ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	message, status := describe(err)
+	if !started {
+		status = exitUsage
+	}
+	fmt.Fprintln(stderr, "randfeat:", strings.Join(strings.Fields(output.Printable(message)), " "))
+	return status
+}
+
+// describe gives the message and exit status of a command's error. A
+// [solver.FieldError] or [backend.OptionError] is wrong usage of the flag it names.
+func describe(err error) (message string, status int) {
+	if field, ok := errors.AsType[*solver.FieldError](err); ok {
+		return "--" + field.Error(), exitUsage
+	}
+	if option, ok := errors.AsType[*backend.OptionError](err); ok {
+		return "--" + option.Error(), exitUsage
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		return err.Error(), exitUsage
+	}
+	return strings.Replace(err.Error(), context.Canceled.Error(), "interrupted", 1), exitFailed
+}
+
+// usageError is a fault in the command line.
+type usageError struct{ error }
+
+// usageErrorf makes an error whose exit status is 2. Its text should name the flag.
+func usageErrorf(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// warnf prints one warning line on standard error.
+func warnf(cmd *cobra.Command, format string, args ...any) {
+	cmd.PrintErrln("warning:", output.Printable(fmt.Sprintf(format, args...)))
+}
