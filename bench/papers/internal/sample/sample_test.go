@@ -1,0 +1,137 @@
+package sample
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+func draw(n int, next func() float64) []float64 {
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = next()
+	}
+	return x
+}
+
+func normal(rng *rand.Rand, n int, mean, sd float64) []float64 {
+	return draw(n, func() float64 { return mean + sd*rng.NormFloat64() })
+}
+
+// skewed has mean 0, variance 1, skewness 0.71 and excess kurtosis 0.75.
+func skewed(rng *rand.Rand) float64 {
+	return (distuv.Gamma{Alpha: 8, Beta: 1, Src: rng}.Rand() - 8) / math.Sqrt(8)
+}
+
+// checkRate fails unless event has the given chance, within four standard errors.
+func checkRate(t *testing.T, what string, want float64, event func(*rand.Rand) bool) {
+	t.Helper()
+	const trials = 2000
+	rng, count := rand.New(rand.NewPCG(3, 4)), 0.0
+	for range trials {
+		if event(rng) {
+			count++
+		}
+	}
+	if got := count / trials; math.Abs(got-want) > 4*math.Sqrt(want*(1-want)/trials) {
+		t.Errorf("%s: rate %v, want %v", what, got, want)
+	}
+}
+
+func TestIntervalsCoverAtTheirLevelWithoutNormality(t *testing.T) {
+	checkRate(t, "SD", 0.95, func(rng *rand.Rand) bool {
+		return SD(draw(400, func() float64 { return 3 * skewed(rng) }), 0.95).Covers(3)
+	})
+	checkRate(t, "variance ratio of pairs with correlation 0.8", 0.9, func(rng *rand.Rand) bool {
+		x := draw(400, func() float64 { return skewed(rng) })
+		y := make([]float64, len(x))
+		for i := range y {
+			y[i] = 2 * (0.8*x[i] + 0.6*skewed(rng))
+		}
+		return VarianceRatio(x, y, 0.9).Covers(0.25)
+	})
+	checkRate(t, "scaling exponent", 0.95, func(rng *rand.Rand) bool {
+		sizes := []float64{25, 50, 400}
+		samples := make([][]float64, len(sizes))
+		for i, size := range sizes {
+			samples[i] = draw(400-100*i, func() float64 { return 7 + skewed(rng)*math.Pow(size, -0.7) })
+		}
+		return ScalingExponent(sizes, samples, 0.95).Covers(-0.7)
+	})
+}
+
+func TestLeaveOneOutMatchesDeletion(t *testing.T) {
+	x := normal(rand.New(rand.NewPCG(1, 1)), 9, 5, 2)
+	_, got := logSD(x)
+	for i := range x {
+		if want := math.Log(stat.StdDev(slices.Delete(slices.Clone(x), i, i+1), nil)); math.Abs(got[i]-want) > 1e-13 {
+			t.Errorf("without value %d: got %v, want %v", i, got[i], want)
+		}
+	}
+}
+
+// The sample is Shapiro and Wilk's eleven weights, and the value is scipy.stats.anderson's.
+func TestAndersonDarlingStatistic(t *testing.T) {
+	x := []float64{236, 148, 154, 158, 160, 161, 162, 166, 170, 182, 195}
+	mean, sd := stat.MeanStdDev(x, nil)
+	if got, want := andersonDarling(x, mean, sd), 0.9467718795988862; math.Abs(got-want) > 1e-12 {
+		t.Errorf("A² = %v, want %v", got, want)
+	}
+}
+
+func TestTailsMatchTabulatedCriticalValues(t *testing.T) {
+	for _, c := range []struct{ p, fitted, known float64 }{
+		{0.10, 0.631, 1.933}, {0.05, 0.752, 2.492}, {0.01, 1.035, 3.878},
+	} {
+		if fitted, known := fittedNormalTail(c.fitted), knownNormalTail(c.known); math.Abs(fitted/c.p-1) > 0.015 || math.Abs(known/c.p-1) > 0.002 {
+			t.Errorf("tails at the %v point: %v and %v", c.p, fitted, known)
+		}
+	}
+}
+
+func TestPValuesAreUniformOnNormalSamples(t *testing.T) {
+	for _, alpha := range []float64{0.05, 0.3, 0.7, 0.95} {
+		checkRate(t, "NormalP", alpha, func(rng *rand.Rand) bool { return NormalP(normal(rng, 50, 4, 3)) < alpha })
+		checkRate(t, "StandardNormalP", alpha, func(rng *rand.Rand) bool { return StandardNormalP(normal(rng, 50, 0, 1)) < alpha })
+	}
+}
+
+func TestOtherDistributionsAreRejected(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
+	outlier := append(normal(rng, 5000, 0, 1), 1e6)
+	for name, p := range map[string]float64{
+		"skewed":           NormalP(draw(1000, func() float64 { return skewed(rng) })),
+		"uniform":          NormalP(draw(300, rng.Float64)),
+		"outlier":          NormalP(outlier),
+		"shifted":          StandardNormalP(normal(rng, 300, 0.4, 1)),
+		"wide":             StandardNormalP(normal(rng, 300, 0, 1.5)),
+		"standard outlier": StandardNormalP(outlier),
+	} {
+		if !(p >= 0 && p < 1e-3) {
+			t.Errorf("%s: p = %v", name, p)
+		}
+	}
+}
+
+func TestOverlapOfNormalDistributions(t *testing.T) {
+	rng, phi := rand.New(rand.NewPCG(7, 8)), distuv.UnitNormal.CDF
+	crossing := math.Sqrt(8 * math.Ln2 / 3) // of N(0, 1) and N(0, 4)
+	for _, c := range []struct{ mean, sd, want float64 }{
+		{0, 1, 1},
+		{1, 1, 2 * phi(-0.5)},
+		{-3, 1, 2 * phi(-1.5)},
+		{0, 2, 2*phi(-crossing) + 2*phi(crossing/2) - 1},
+		{50, 1, 0},
+	} {
+		if got := Overlap(normal(rng, 40000, 0, 1), normal(rng, 30000, c.mean, c.sd)); math.Abs(got-c.want) > 0.015 {
+			t.Errorf("overlap with N(%v, %v²) = %v, want %v", c.mean, c.sd, got, c.want)
+		}
+	}
+	if tied := []float64{1, 1, 2, 2}; Overlap(tied, tied) != 1 {
+		t.Errorf("a sample overlaps itself by %v", Overlap(tied, tied))
+	}
+}
