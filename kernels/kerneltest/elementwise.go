@@ -1,0 +1,273 @@
+package kerneltest
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/randfeat/randfeat/kernels"
+)
+
+type size struct{ Batch, Rows, Cols int }
+
+var transferCases = []size{{1, 1, 1}, {3, 1, 17}, {1, 9, 5}, {2, 4, 1}, {3, 5, 7}}
+
+func checkTransfer(f *fixture, s size) error {
+	dst, src := f.blank(s.Batch, s.Rows, s.Cols), f.random(s.Batch, s.Rows, s.Cols)
+	dense := make([]float64, src.Len())
+	var downloadErr error
+	err := f.run(func() {
+		downloadErr = f.Download(dense, src)
+		reused := append([]float64(nil), dense...)
+		f.Upload(dst, reused)
+		clear(reused)
+	}, dst)
+	if err != nil || downloadErr != nil {
+		return fmt.Errorf("transfer: %w", firstError(downloadErr, err))
+	}
+	return firstError(
+		agree(src, func(b, r, c int) (float64, float64, float64) {
+			return dense[(b*s.Rows+r)*s.Cols+c], f.in(src, b, r, c), 0
+		}),
+		f.expect(dst, func(b, r, c int) (float64, float64) { return f.in(src, b, r, c), 0 }),
+	)
+}
+
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var normalCases = []size{{1, 1, 1}, {3, 4, 2}, {2, 5, 33}, {2, 3, 100}, {1, 1, 1029}, {1, 70, 1}}
+
+func checkNormal(f *fixture, s size) error {
+	replicates := []float64{7, 0, math.MaxUint32}
+	op := kernels.Normal{
+		Dst:        f.blank(s.Batch, s.Rows, s.Cols),
+		Replicates: f.filled(s.Batch, 1, 1, func(b, _, _ int) float64 { return replicates[b] }),
+		Seed:       f.rng.Uint64(), Array: f.rng.Uint32(), FirstRow: f.rng.IntN(1 << 20),
+	}
+	if err := f.run(func() { f.Normal(op) }, op.Dst); err != nil {
+		return err
+	}
+	return f.expect(op.Dst, func(b, r, c int) (float64, float64) {
+		// The angle's rounding is scaled by a radius of up to 8.6.
+		return kernels.NormalAt(op.Seed, uint32(replicates[b]), op.Array, op.FirstRow+r, c), 64 * epsilon
+	})
+}
+
+func allFuncs() []kernels.Func {
+	funcs := []kernels.Func{{}, {Kind: kernels.Sqrt}, {Kind: kernels.InverseSqrt}}
+	for _, a := range kernels.Activations() {
+		funcs = append(funcs, kernels.Func{Kind: kernels.Activate, Activation: a}, kernels.Func{Kind: kernels.Slope, Activation: a})
+	}
+	return funcs
+}
+
+// funcTolerance is the error that [kernels.Func] allows.
+func funcTolerance(value float64) float64 { return 8 * epsilon * max(1, math.Abs(value)) }
+
+// checkFunc applies one function, from tiny to huge arguments, through Map and RowSums.
+func checkFunc(f *fixture, fn kernels.Func) error {
+	special := []float64{1e-300, 1e-9, 0.5, 1, 19, 37, 40, 700, 750, 1e5, 1e100}
+	positive := fn.Kind == kernels.Sqrt || fn.Kind == kernels.InverseSqrt
+	x := f.filled(1, 4, 131, func(_, r, c int) float64 {
+		v := f.rng.NormFloat64() * float64(1+3*r)
+		switch {
+		case r < 2 && c < len(special):
+			v = special[c] * float64(1-2*r)
+		case r == 2 && c == 0 && !positive:
+			v = 0
+		}
+		if positive {
+			return math.Abs(v)
+		}
+		return v
+	})
+	values, sums := f.blank(1, x.Rows, x.Cols), f.blank(1, x.Rows, 1)
+	err := f.run(func() {
+		f.Map(kernels.Map{Dst: values, A: x, F: fn, Alpha: 1})
+		f.RowSums(kernels.RowSums{Dst: sums, A: x, F: fn, Alpha: 1})
+	}, values, sums)
+	if err != nil {
+		return err
+	}
+	return firstError(
+		f.expect(values, func(b, r, c int) (float64, float64) {
+			want := fn.At(f.in(x, b, r, c))
+			return want, funcTolerance(want)
+		}),
+		f.expect(sums, func(b, r, _ int) (float64, float64) {
+			want, tolerance := sum(x.Cols, func(c int) float64 { return fn.At(f.in(x, b, r, c)) })
+			return want, tolerance + float64(x.Cols)*funcTolerance(0)
+		}),
+	)
+}
+
+// operand is how a test stores an input of Map or RowSums.
+type operand string
+
+const (
+	absent     operand = "absent"
+	byRows     operand = "by rows"
+	byColumns  operand = "by columns"
+	oneRow     operand = "one row"
+	oneColumn  operand = "one column"
+	oneValue   operand = "one value"
+	sharedItem operand = "one item"
+	strided    operand = "strided"
+	sameAsDst  operand = "Dst"
+)
+
+func (f *fixture) operand(kind operand, s size) kernels.Matrix {
+	switch kind {
+	case byRows, byColumns:
+		return f.oriented(s.Batch, s.Rows, s.Cols, kind == byColumns)
+	case oneRow:
+		return f.random(s.Batch, 1, s.Cols)
+	case oneColumn:
+		return f.random(s.Batch, s.Rows, 1)
+	case oneValue:
+		return f.random(s.Batch, 1, 1)
+	case sharedItem:
+		return f.random(1, s.Rows, s.Cols)
+	case strided:
+		m := f.random(s.Batch, s.Rows, 3*s.Cols)
+		m.Cols, m.ColStride = s.Cols, 3
+		return m
+	default:
+		return kernels.Matrix{}
+	}
+}
+
+// forget fills an output with NaN where the operation may not read it.
+func (f *fixture) forget(dst kernels.Matrix, beta float64) {
+	if beta == 0 {
+		f.set(dst, func(_, _, _ int) float64 { return math.NaN() })
+	}
+}
+
+type mapCase struct {
+	Size      size
+	Dst, A, B operand
+	Beta      float64
+}
+
+func mapCases() (cases []mapCase) {
+	operands := [][3]operand{
+		{byRows, absent, absent}, {byRows, byRows, absent}, {byRows, absent, byRows}, {byRows, byRows, byRows},
+		{byRows, sameAsDst, oneColumn}, {byRows, oneRow, sameAsDst}, {byRows, oneColumn, oneRow},
+		{byRows, oneValue, sharedItem}, {byRows, byColumns, strided}, {byColumns, byColumns, oneRow},
+		{strided, absent, absent}, {strided, byRows, strided},
+	}
+	for _, s := range []size{{2, 1, 1}, {2, 1, 67}, {2, 35, 1}, {3, 9, 37}} {
+		for _, o := range operands {
+			cases = append(cases, mapCase{s, o[0], o[1], o[2], 0}, mapCase{s, o[0], o[1], o[2], -0.5})
+		}
+	}
+	return cases
+}
+
+func checkMap(f *fixture, c mapCase) error {
+	op := kernels.Map{Dst: f.operand(c.Dst, c.Size), A: f.operand(c.A, c.Size), B: f.operand(c.B, c.Size), Alpha: 1.5, Beta: c.Beta}
+	switch {
+	case c.A == sameAsDst:
+		op.A = op.Dst
+	case c.B == sameAsDst:
+		op.B = op.Dst
+	default:
+		f.forget(op.Dst, op.Beta)
+	}
+	if op.A.Present() {
+		op.F = f.anyActivation()
+	}
+	if err := f.run(func() { f.Map(op) }, op.Dst); err != nil {
+		return err
+	}
+	return f.expect(op.Dst, func(b, r, c int) (float64, float64) {
+		a, weight, kept := op.F.At(f.factor(op.A, b, r, c)), op.Alpha*f.factor(op.B, b, r, c), f.kept(op.Dst, op.Beta, b, r, c)
+		return a*weight + kept, 2*funcTolerance(a)*math.Abs(weight) + funcTolerance(kept)
+	})
+}
+
+// anyActivation is the identity half of the time, and else some σ or σ′.
+func (f *fixture) anyActivation() kernels.Func {
+	if f.rng.IntN(2) == 0 {
+		return kernels.Func{}
+	}
+	funcs := allFuncs()[3:]
+	return funcs[f.rng.IntN(len(funcs))]
+}
+
+type rowSumsCase struct {
+	Size       size
+	A, B, C    operand
+	Lower, Max bool
+}
+
+func rowSumsCases() (cases []rowSumsCase) {
+	operands := [][3]operand{
+		{byRows, absent, absent}, {byRows, byRows, absent}, {byRows, absent, oneRow}, {byRows, byRows, oneRow},
+		{byRows, oneColumn, sharedItem}, {byRows, byColumns, absent}, {byColumns, absent, absent},
+		{byColumns, byColumns, absent}, {byColumns, byColumns, oneRow}, {strided, strided, oneValue},
+	}
+	for _, s := range []size{{2, 1, 1}, {2, 1, 1100}, {1, 70, 1}, {2, 3, 300}, {2, 37, 37}} {
+		for _, o := range operands {
+			for _, isMax := range []bool{false, true} {
+				cases = append(cases, rowSumsCase{s, o[0], o[1], o[2], false, isMax})
+				if s.Rows == s.Cols {
+					cases = append(cases, rowSumsCase{s, o[0], o[1], o[2], true, isMax})
+				}
+			}
+		}
+	}
+	return cases
+}
+
+func checkRowSums(f *fixture, c rowSumsCase) error {
+	op := kernels.RowSums{
+		Dst: f.oriented(c.Size.Batch, c.Size.Rows, 1, f.rng.IntN(2) == 0),
+		A:   f.operand(c.A, c.Size), B: f.operand(c.B, c.Size), C: f.operand(c.C, c.Size),
+		F: f.anyActivation(), Alpha: -1.5, Beta: float64(2 * f.rng.IntN(2)), Max: c.Max,
+	}
+	f.forget(op.Dst, op.Beta)
+	if c.Lower {
+		op.A = op.A.Lower()
+		f.setUpper(op.A, math.NaN())
+		if op.B.Rows == op.B.Cols {
+			f.setUpper(op.B, math.NaN())
+		}
+	}
+	if err := f.run(func() { f.RowSums(op) }, op.Dst); err != nil {
+		return err
+	}
+	return f.expect(op.Dst, func(b, r, _ int) (float64, float64) {
+		count, kept := op.A.Cols, f.kept(op.Dst, op.Beta, b, r, 0)
+		if c.Lower {
+			count = r + 1
+		}
+		largest, slack := kept, funcTolerance(kept)
+		total, tolerance := sum(count, func(col int) float64 {
+			a, weight := op.F.At(f.in(op.A, b, r, col)), op.Alpha*f.factor(op.B, b, r, col)*f.factor(op.C, b, r, col)
+			largest = max(largest, math.Abs(a*weight))
+			slack += funcTolerance(a) * math.Abs(weight)
+			return a * weight
+		})
+		if c.Max {
+			return largest, slack
+		}
+		return total + kept, tolerance + slack
+	})
+}
+
+func checkMirror(f *fixture, n int) error {
+	a := f.random(2, n, n)
+	f.setUpper(a, math.NaN())
+	if err := f.run(func() { f.Mirror(kernels.Mirror{A: a}) }, a); err != nil {
+		return err
+	}
+	return f.expect(a, func(b, r, c int) (float64, float64) { return f.in(a, b, max(r, c), min(r, c)), 0 })
+}

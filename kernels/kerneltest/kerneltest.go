@@ -1,0 +1,58 @@
+// Package kerneltest is the conformance suite that every [kernels.Backend] passes.
+//
+// Each check fills the backend's memory with NaN, places its operands with gaps
+// around them, and runs one operation. It then compares the output with the
+// operation's definition or with an identity, and requires every other value to be
+// untouched. The package does not import testing, so that programs can run it.
+package kerneltest
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// Check is one named part of the suite. Run replaces what the backend has reserved.
+type Check struct {
+	Name string
+	Run  func(kernels.Backend) error
+}
+
+// Checks returns the suite.
+func Checks() []Check {
+	return []Check{
+		{"transfer", over(transferCases, checkTransfer)},
+		{"normal", over(normalCases, checkNormal)},
+		{"functions", over(allFuncs(), checkFunc)},
+		{"map", over(mapCases(), checkMap)},
+		{"row-sums", over(rowSumsCases(), checkRowSums)},
+		{"arc-cosine", over(tileCases, checkArcCosine)},
+		{"series", over(tileCases, checkSeries)},
+		{"product", over(productCases(), checkProduct)},
+		{"mirror", over(orders, checkMirror)},
+		{"cholesky", over(orders, checkCholesky)},
+		{"invert-lower", over(orders, checkInvertLower)},
+		{"tridiagonalize", over(orders, checkTridiagonalize)},
+		{"shifted-solve", over(shiftedCases, checkShiftedSolve)},
+		{"shifted-traces", over(shiftedCases, checkShiftedTraces)},
+		{"isolation", over([]int{5, 70}, checkIsolation)},
+		{"failures", checkFailures},
+	}
+}
+
+// orders lie on both sides of the usual block sizes.
+var orders = []int{1, 2, 7, 24, 33, 63, 65, 129}
+
+// over runs check on each case, with a fresh fixture.
+func over[Case any](cases []Case, check func(*fixture, Case) error) func(kernels.Backend) error {
+	return func(b kernels.Backend) error {
+		for i, c := range cases {
+			b.Begin(context.Background())
+			if err := check(newFixture(b, uint64(i)), c); err != nil {
+				return fmt.Errorf("case %+v: %w", c, err)
+			}
+		}
+		return nil
+	}
+}
