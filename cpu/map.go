@@ -1,0 +1,105 @@
+package cpu
+
+import (
+	"github.com/randfeat/randfeat/cpu/internal/vector"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// transposingWidth is the width of a patch whose input runs down its columns: the
+// cache lines that one row touches must last for the rows that follow.
+const transposingWidth = 128
+
+// mapJob computes F(A)∘(B·Alpha) + Beta·Dst, rounded alike for any strides.
+type mapJob struct {
+	b       *backend
+	op      kernels.Map
+	patches patchwork
+}
+
+func (b *backend) Map(op kernels.Map) {
+	if !b.admit(op.Check(b.needs)) {
+		return
+	}
+	j := &b.vector.mapping
+	j.b, j.op = b, op
+	j.orient()
+	dst, width, work := &j.op.Dst, 8*chunk, funcWork(j.op.F)
+	if dst.Rows > 1 && max(j.op.A.ColStride, j.op.B.ColStride) > 1 {
+		width = transposingWidth
+	}
+	j.patches = cutEntries(dst, work, width)
+	b.spread(j.patches.parts, dst.Len()*work, j)
+}
+
+// orient rewrites the operation so that it runs well along rows, and so that a lone
+// factor is A.
+func (j *mapJob) orient() {
+	const short = 8
+	op := &j.op
+	if !op.A.Present() {
+		op.A, op.B, op.F = op.B, kernels.Matrix{}, kernels.Func{}
+	}
+	stretchView(&op.A)
+	stretchView(&op.B)
+	if d := &op.Dst; d.Cols < min(short, d.Rows) || d.Rows >= short && d.RowStride < d.ColStride {
+		op.Dst, op.A, op.B = op.Dst.T(), op.A.T(), op.B.T()
+	}
+}
+
+func (j *mapJob) Run(thread, part int) {
+	b, dst, p := j.b, &j.op.Dst, j.patches.at(part)
+	if b.cancelled() {
+		return
+	}
+	f, buffers := b.vector.Func(j.op.F), b.chunkBuffers(thread)
+	for r := p.r0; r < p.r1; r++ {
+		for c := p.c0; c < p.c1; c += chunk {
+			s := segment{p.item, r, c, min(chunk, p.c1-c)}
+			to := b.mem[entryIndex(dst, p.item, r, c):]
+			if dst.ColStride == 1 {
+				j.compute(to[:s.n], f, s, buffers)
+				continue
+			}
+			out := chunkBuffer(buffers, 2, s.n)
+			if j.op.Beta != 0 {
+				out = b.readSegment(out, dst, s)
+			}
+			j.compute(out, f, s, buffers)
+			for i, x := range out {
+				to[i*dst.ColStride] = x
+			}
+		}
+	}
+}
+
+// compute updates out, which stands for a segment of Dst.
+func (j *mapJob) compute(out []float64, f vector.Unary, s segment, buffers *chunkBuffers) {
+	b, op, k := j.b, &j.op, j.b.vector.Kernels
+	hasB := op.B.Batch > 0
+	if f != nil && !hasB && op.Alpha == 1 && op.Beta == 0 {
+		b.applySegment(out, f, &op.A, s)
+		return
+	}
+	a := chunkOfOnes
+	if op.A.Batch > 0 {
+		a = b.applySegment(chunkBuffer(buffers, 0, s.n), f, &op.A, s)
+	}
+	if hasB && op.B.ColStride != 0 {
+		factor := b.readSegment(chunkBuffer(buffers, 1, s.n), &op.B, s)
+		if op.Beta == 0 {
+			k.Multiply(out, a, factor, op.Alpha)
+		} else {
+			k.MultiplyAdd(out, a, factor, op.Alpha, op.Beta)
+		}
+		return
+	}
+	scale := op.Alpha
+	if hasB {
+		scale *= b.mem[entryIndex(&op.B, s.item, s.r, 0)]
+	}
+	if op.Beta == 0 {
+		k.Scale(out, a, scale)
+	} else {
+		k.ScaleAdd(out, a, scale, op.Beta)
+	}
+}

@@ -1,0 +1,38 @@
+package cpu
+
+import (
+	"github.com/randfeat/randfeat/cpu/internal/vector"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// normalWork is the work of one draw, in the units of partWork.
+const normalWork = 6
+
+type normalJob struct {
+	b       *backend
+	op      kernels.Normal
+	patches patchwork
+}
+
+func (b *backend) Normal(op kernels.Normal) {
+	if !b.admit(op.Check(b.needs)) {
+		return
+	}
+	// The width is even, so no pair of draws is split.
+	j := &b.vector.normal
+	*j = normalJob{b, op, cutEntries(&op.Dst, normalWork, 2*chunk)}
+	b.spread(j.patches.parts, op.Dst.Len()*normalWork, j)
+}
+
+func (j *normalJob) Run(thread, part int) {
+	b, op, p := j.b, &j.op, j.patches.at(part)
+	if b.cancelled() {
+		return
+	}
+	stream := &b.vector.threads[thread].stream
+	*stream = vector.Stream{
+		Seed: op.Seed, Replicate: uint32(b.mem[entryIndex(&op.Replicates, p.item, 0, 0)]), Array: op.Array,
+		Row: uint32(op.FirstRow + p.r0), Pair: uint32(p.c0 / 2),
+	}
+	b.vector.Normal(b.mem[op.Dst.Index(p.item, p.r0, p.c0):], op.Dst.RowStride, p.r1-p.r0, p.c1-p.c0, stream)
+}
