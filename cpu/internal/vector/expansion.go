@@ -13,7 +13,8 @@ func clip(x float64) float64 {
 func arcCosine(dst, right []float64, linear, even float64) {
 	for i, r := range right[:len(dst)] {
 		x := clip(dst[i])
-		h := x*math.Asin(x) - x*x/(1+math.Sqrt((1-x)*(1+x)))
+		root := math.Sqrt((1 - x) * (1 + x))
+		h := x*math.Atan2(x, root) - x*x/(1+root)
 		dst[i] = r * (linear*x + even*h)
 	}
 }
