@@ -1,0 +1,271 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Selection chooses columns. Each is given by name, in any letter case that is not
+// ambiguous, or by its number from 1.
+type Selection struct {
+	// Target is the response (--target), or "" for none.
+	Target string
+	// Group is a column of group labels (--group), or "" for none. It is not an input.
+	Group string
+	// Drop lists columns to leave out (--drop).
+	Drop []string
+	// Categorical lists columns to read as categories whatever they hold (--categorical).
+	Categorical []string
+	// Encoding, from an earlier [Data], fixes the inputs and their order. If it is
+	// nil, every other column is an input.
+	Encoding []Input
+}
+
+// Input is a column of the file, and how it becomes columns of X.
+type Input struct {
+	Name string `json:"name"`
+	// Levels is empty for a numeric column. Otherwise the first is the baseline, and
+	// each of the others has an indicator column.
+	Levels []string `json:"levels,omitempty"`
+}
+
+// Names lists the columns of X that come from in: its name, or name[level] for each indicator.
+func (in Input) Names() []string {
+	if len(in.Levels) == 0 {
+		return []string{in.Name}
+	}
+	var names []string
+	for _, level := range in.Levels[1:] {
+		names = append(names, in.Name+"["+level+"]")
+	}
+	return names
+}
+
+// Data is a selection as numbers, all finite. It has at least one row and one input.
+type Data struct {
+	X *mat.Dense
+	// Names has a name for each column of X.
+	Names    []string
+	Encoding []Input
+	// Target is the response's name as the file spells it. Y is nil without one.
+	Target string
+	Y      []float64
+	// Groups numbers each row's group from 0, and GroupNames names the groups.
+	Groups     []int
+	GroupNames []string
+	// Rows has, for each row of X, its index among the table's rows.
+	Rows []int
+	// Dropped is the number of rows that Options.DropMissing left out.
+	Dropped int
+	// Notes tell the user how the file was read, Dropped included. Print them.
+	Notes []string
+}
+
+// Extract turns the selected columns into numbers. A name that is not in the table is a
+// [*FlagError], unless it comes from sel.Encoding.
+func (t *Table) Extract(sel Selection) (*Data, error) {
+	e := newExtraction(t)
+	if err := e.choose(sel); err != nil {
+		return nil, err
+	}
+	if err := e.readFields(); err != nil {
+		return nil, err
+	}
+	return e.assemble()
+}
+
+// extraction is the state of one Extract.
+type extraction struct {
+	*Table
+	inputs        []*field
+	target, group *field
+	mark          byte
+	faults        faults
+	notes         []string
+}
+
+func newExtraction(t *Table) *extraction {
+	return &extraction{Table: t, notes: slices.Clone(t.notes), faults: faults{bad: make([]bool, t.rows)}}
+}
+
+func (e *extraction) notef(format string, args ...any) {
+	e.notes = append(e.notes, fmt.Sprintf(format, args...))
+}
+
+func (e *extraction) choose(sel Selection) error {
+	x := e.index()
+	dropped, err := x.all("drop", sel.Drop)
+	if err != nil {
+		return err
+	}
+	categorical, err := x.all("categorical", sel.Categorical)
+	if err != nil {
+		return err
+	}
+	if e.target, err = single(x, "target", sel.Target, numeric, dropped); err != nil {
+		return err
+	}
+	if e.group, err = single(x, "group", sel.Group, labels, dropped); err != nil {
+		return err
+	}
+	if e.target != nil {
+		if dropped[e.target.column] {
+			return &FlagError{"drop", quote(e.target.name) + " is the target"}
+		} else if categorical[e.target.column] {
+			return &FlagError{"categorical", quote(e.target.name) + " is the target, which must be numeric"}
+		}
+		dropped[e.target.column] = true
+	}
+	if sel.Encoding != nil {
+		return e.chooseEncoded(x, sel.Encoding)
+	}
+	if e.group != nil {
+		dropped[e.group.column] = true
+	}
+	for j := range e.columns {
+		switch c := &e.columns[j]; {
+		case dropped[c]:
+		case categorical[c]:
+			e.inputs = append(e.inputs, &field{column: c, kind: declared})
+		case c.rowLabels:
+			e.notef("the unnamed first column holds row labels, and is left out")
+		default:
+			e.inputs = append(e.inputs, &field{column: c})
+		}
+	}
+	return nil
+}
+
+// single returns the field that a flag names, or nil if name is "".
+func single(x index, flag, name string, k kind, dropped map[*column]bool) (*field, error) {
+	if name == "" {
+		return nil, nil
+	}
+	c, err := x.flagged(flag, name)
+	if err != nil {
+		return nil, err
+	}
+	if c.twin != "" && fold(name) == fold(c.name) && !dropped[x.exact[c.twin]] {
+		return nil, &FlagError{flag, fmt.Sprintf("%s has several columns named %s: give the column's number instead", x.table.source, quote(c.name))}
+	}
+	return &field{column: c, kind: k}, nil
+}
+
+// chooseEncoded finds the encoding's columns by name. A table that has no names and just
+// enough columns gives them in order.
+func (e *extraction) chooseEncoded(x index, encoding []Input) error {
+	inOrder := !e.headed && len(e.columns) == len(encoding)
+	wanted, taken := map[string]bool{}, map[*column]string{}
+	for _, in := range encoding {
+		wanted[fold(in.Name)] = true
+	}
+	var names []string
+	for j, in := range encoding {
+		c, err := x.named(in.Name)
+		switch {
+		case inOrder:
+			c = &e.columns[j]
+		case err != nil:
+			return err
+		case c.twin != "" && !wanted[fold(c.twin)]:
+			return e.errorf("several columns are named %s: rename all but one", quote(c.name))
+		case taken[c] != "":
+			return e.errorf("column %s cannot stand for both %s and %s", quote(c.name), quote(taken[c]), quote(in.Name))
+		}
+		f := &field{column: c, kind: numeric, input: in}
+		if len(in.Levels) > 0 {
+			f.kind = encoded
+		}
+		e.inputs, taken[c], names = append(e.inputs, f), in.Name, append(names, in.Name)
+	}
+	if inOrder && !slices.Equal(names, e.Names()) {
+		e.notef("the columns have no names, and are taken in order as %s", list(names))
+	}
+	return nil
+}
+
+// fields lists every column in use.
+func (e *extraction) fields() []*field {
+	return slices.DeleteFunc(append(slices.Clone(e.inputs), e.target, e.group), func(f *field) bool { return f == nil })
+}
+
+func (e *extraction) readFields() error {
+	var numbers []*column
+	for _, f := range e.fields() {
+		f.input.Name = cmp.Or(f.input.Name, f.name)
+		if f.kind == undecided || f.kind == numeric {
+			numbers = append(numbers, f.column)
+		}
+	}
+	e.mark = e.decimalMark(numbers)
+	e.flagRagged()
+	for _, f := range e.fields() {
+		if err := e.read(f); err != nil {
+			return err
+		}
+	}
+	e.flagTotals()
+	return e.settleFaults()
+}
+
+func (e *extraction) assemble() (*Data, error) {
+	d := &Data{}
+	for row, bad := range e.faults.bad {
+		if !bad {
+			d.Rows = append(d.Rows, row)
+		}
+	}
+	d.Dropped = e.rows - len(d.Rows)
+	for _, f := range e.inputs {
+		if err := e.encode(f, d.Rows); err != nil {
+			return nil, err
+		}
+		d.Encoding, d.Names = append(d.Encoding, f.input), append(d.Names, f.input.Names()...)
+	}
+	if len(d.Names) == 0 {
+		return nil, e.errorf("no column is left to be an input, of %s (if that is one column too few, pass --delimiter)", list(e.Names()))
+	}
+	if err := checkSize(len(d.Rows), len(d.Names)); err != nil {
+		return nil, e.errorf("with its indicator columns the table has %v: leave text columns out with --drop", err)
+	}
+	d.X = e.matrix(d.Rows, len(d.Names))
+	if e.target != nil {
+		d.Target, d.Y = e.target.name, pick(e.target.numbers, d.Rows)
+	}
+	if e.group != nil {
+		d.GroupNames, d.Groups = e.group.sortedLevels(d.Rows)
+	}
+	if strings.ContainsRune(strings.Join(d.Names, "")+d.Target, '\ufffd') {
+		e.notef("some letters in the column names are lost, because the file is not UTF-8")
+	}
+	d.Notes = e.notes
+	return d, nil
+}
+
+func (e *extraction) matrix(rows []int, columns int) *mat.Dense {
+	x := make([]float64, len(rows)*columns)
+	j := 0
+	for _, f := range e.inputs {
+		for i, row := range rows {
+			if f.kind == numeric {
+				x[i*columns+j] = f.numbers[row]
+			} else if level := f.indicators[i]; level > 0 {
+				x[i*columns+j+level-1] = 1
+			}
+		}
+		j += len(f.input.Names())
+	}
+	return mat.NewDense(len(rows), columns, x)
+}
+
+func pick(values []float64, rows []int) []float64 {
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}

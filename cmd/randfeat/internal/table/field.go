@@ -1,0 +1,166 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// kind is how a column is read.
+type kind int
+
+const (
+	undecided kind = iota // numeric or text, as its cells say
+	numeric
+	text     // categories, because it holds no numbers
+	declared // categories, because the user says so
+	encoded  // categories whose levels are given
+	labels   // group labels
+)
+
+// field is a column in use.
+type field struct {
+	*column
+	kind  kind
+	input Input
+	// numbers has a value for each row of a numeric field, and NaN where there is none.
+	numbers []float64
+	// Otherwise codes has each row's index in seen, the texts in order of appearance, or −1.
+	codes []int32
+	seen  []string
+	// indicators has the index in input.Levels of each row that is kept.
+	indicators []int
+}
+
+// census counts a column's cells. A first is the row of the first such cell, or −1.
+type census struct {
+	numbers, words                        int
+	firstNumber, firstWord, firstDoubtful int
+	// grouped says that some number has thousands separators beyond doubt.
+	grouped bool
+}
+
+// read interprets a field's cells. It flags the rows that are at fault, and returns an
+// error where the column as a whole is.
+func (e *extraction) read(f *field) error {
+	if f.kind != undecided && f.kind != numeric {
+		return e.readLevels(f)
+	}
+	c := e.readNumbers(f)
+	if err := e.decide(f, c); err != nil {
+		return err
+	}
+	if f.kind == text {
+		f.numbers = nil
+		return e.readLevels(f)
+	}
+	if c.firstDoubtful >= 0 && !c.grouped && decimalMarks[e.options.Decimal] == 0 {
+		return e.doubtError(f, c.firstDoubtful)
+	}
+	for row, v := range f.numbers {
+		if math.IsNaN(v) {
+			e.faults.flag(row, f.name, func() string { return e.numberFault(f, row) })
+		}
+	}
+	return nil
+}
+
+func (e *extraction) readNumbers(f *field) census {
+	c := census{firstNumber: -1, firstWord: -1, firstDoubtful: -1}
+	note := func(first *int, row int) {
+		if *first < 0 {
+			*first = row
+		}
+	}
+	f.numbers = make([]float64, e.rows)
+	for row := range f.numbers {
+		value, form := e.number(f.column, row)
+		if form == doubtful {
+			note(&c.firstDoubtful, row)
+		}
+		c.grouped = c.grouped || form == grouped
+		if f.numbers[row] = value; form != notNumber {
+			c.numbers++
+			note(&c.firstNumber, row)
+			continue
+		}
+		f.numbers[row] = math.NaN()
+		if cell := e.cell(f.column, row); isNumber(cell) || isInfinite(cell) {
+			c.numbers++ // though not one that can be used
+			note(&c.firstNumber, row)
+		} else if !isMissing(cell) {
+			c.words++
+			note(&c.firstWord, row)
+		}
+	}
+	return c
+}
+
+func (e *extraction) number(c *column, row int) (float64, numberForm) {
+	if c.values != nil {
+		if v := c.values[row]; !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return v, plain
+		}
+		return 0, notNumber
+	}
+	cell := e.cell(c, row)
+	value, form := parseNumber(cell, cmp.Or(e.mark, '.'))
+	if e.mark == 0 && form == plain {
+		if _, other := parseNumber(cell, ','); other == doubtful {
+			form = doubtful
+		}
+	}
+	return value, form
+}
+
+// decide settles whether a field is numeric or text. A single number keeps it from being text.
+func (e *extraction) decide(f *field, c census) error {
+	switch {
+	case c.numbers+c.words == 0 && len(e.ragged) < e.rows && f.kind == undecided:
+		return e.errorf("column %s has no values: leave it out with --drop", quote(f.name))
+	case f == e.target && c.numbers == 0 && c.words > 0:
+		return e.errorf("%s: the target must be numeric, not %s", e.cellPlace(f, c.firstWord), quote(e.cell(f.column, c.firstWord)))
+	case f.kind == numeric || c.numbers >= c.words:
+		f.kind = numeric
+	case c.numbers > 0:
+		return e.errorf("column %s mixes text, such as %s on %s, with numbers, such as %s on %s: correct it, or name it in --categorical or --drop",
+			quote(f.name), quote(e.cell(f.column, c.firstWord)), e.place(c.firstWord), quote(e.cell(f.column, c.firstNumber)), e.place(c.firstNumber))
+	default:
+		f.kind = text
+	}
+	return nil
+}
+
+func (e *extraction) cellPlace(f *field, row int) string {
+	return fmt.Sprintf("%s, column %s", e.place(row), quote(f.name))
+}
+
+func (e *extraction) doubtError(f *field, row int) error {
+	cell := e.cell(f.column, row)
+	withPoint, _ := parseNumber(cell, '.')
+	withComma, _ := parseNumber(cell, ',')
+	return e.errorf("%s: %s could be %v or %v: correct it, or pass --decimal point for the first or --decimal comma for the second",
+		e.cellPlace(f, row), quote(cell), withPoint, withComma)
+}
+
+// numberFault says why a cell of a numeric field has no value.
+func (e *extraction) numberFault(f *field, row int) string {
+	cell, cause := e.cell(f.column, row), "is not a number"
+	switch {
+	case cell == "":
+		return e.cellPlace(f, row) + ": the value is missing"
+	case isMissing(cell):
+		cause = "is a missing value"
+	case isInfinite(cell):
+		cause = "is not finite"
+	case isNumber(cell) && e.mark == ',':
+		cause = "is not a number where the decimal mark is a comma (see --decimal)"
+	case isNumber(cell):
+		cause = "is not a number where the decimal mark is a point (see --decimal)"
+	case row == 0 && !e.headed:
+		cause += " (if this line names the columns, pass --header yes)"
+	case row == 0 && !nearNumber(cell):
+		cause += " (this line may hold units, or be the header: see --skip-lines)"
+	}
+	return fmt.Sprintf("%s: %s %s", e.cellPlace(f, row), quote(cell), cause)
+}

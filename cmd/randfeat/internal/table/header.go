@@ -1,0 +1,216 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// layout says which of a sample's records are what. Those before the header, or before
+// the data if there is none, are titles. Every record after the header is data.
+type layout struct {
+	titles []record
+	names  []string // nil without a header
+	data   int      // the index of the first record of data
+}
+
+func (s *sample) findLayout(choice headerChoice) (layout, error) {
+	if choice == headerYes {
+		i := max(0, slices.IndexFunc(s.records, func(r record) bool { return !isComment(r.raw) && s.names(r) != nil }))
+		if i > 0 && s.commentHeader(s.records[i-1]) != nil && s.isData(s.records[i]) {
+			return layout{s.records[:i-1], s.commentHeader(s.records[i-1]), i}, nil
+		}
+		if names := s.names(s.records[i]); names != nil {
+			return layout{s.records[:i], names, i + 1}, nil
+		}
+		return layout{}, s.misfit(s.records[i])
+	}
+	if choice == headerAuto {
+		if i := s.bestHeader(); i >= 0 {
+			return layout{s.records[:i], s.names(s.records[i]), i + 1}, nil
+		}
+	}
+	first := slices.IndexFunc(s.records, s.mayBeData)
+	if first < 0 {
+		return layout{}, errNoRows
+	}
+	if choice == headerNo {
+		return layout{s.records[:first], nil, first}, nil
+	}
+	return s.headless(first)
+}
+
+// headless settles a file with no plain header, whose data starts at record first.
+func (s *sample) headless(first int) (layout, error) {
+	r := s.records[first]
+	if fields := r.fields[:r.filled()]; len(fields) > 1 && fields[0] == "" && countsUp(fields[1:], 0) {
+		return layout{s.records[:first], fields, first + 1}, nil
+	} else if len(fields) > 1 && (countsUp(fields, 0) || countsUp(fields, 1)) && len(s.body) > 2 && s.share(isFraction) > 0.5 {
+		return layout{}, fmt.Errorf("line %d, %s, could be column names or data: pass --header yes or --header no", r.line, quote(r.raw))
+	}
+	if first > 0 {
+		above := s.records[first-1]
+		if names := s.commentHeader(above); names != nil {
+			return layout{s.records[:first-1], names, first}, nil
+		}
+		if s.delimiter != spaces && above.filled() > 1 && above.line == r.line-1 && !isComment(above.raw) {
+			return layout{}, s.misfit(above)
+		}
+	}
+	return layout{s.records[:first], nil, first}, nil
+}
+
+func (s *sample) misfit(r record) error {
+	return fmt.Errorf("line %d, %s, has %s, but the rows have %d: correct it, or pass --skip-lines %d if it is a title",
+		r.line, quote(r.raw), count(r.filled(), "field"), s.width, r.line)
+}
+
+// bestHeader returns the index of the header above the data, or −1. Of several lines that
+// could be one, it takes that with the most names. Among equals it takes the first, so that
+// the rest are read as data and questioned, unless the first looks like a title.
+func (s *sample) bestHeader() int {
+	best, most := -1, 0
+	for i, r := range s.records {
+		if s.isData(r) {
+			break
+		}
+		names := s.names(r)
+		if names == nil || isComment(r.raw) || !s.areNames(names) {
+			continue
+		}
+		named := 1 + countFunc(names[1:min(len(names), s.width)], func(name string) bool { return !isMissing(name) })
+		apart := best >= 0 && s.numericColumns() > 0 && (strings.HasPrefix(s.records[best].raw, "#") ||
+			best == i-1 && r.line > s.records[best].line+1 || s.delimiter == spaces && s.numericColumns() > 1)
+		if named > most || named == most && apart {
+			best, most = i, named
+		}
+		if s.numericColumns() == 0 && named == s.width {
+			break
+		}
+	}
+	return best
+}
+
+// names returns r's fields if there are enough to name the columns, or else nil.
+func (s *sample) names(r record) []string {
+	filled := r.filled()
+	switch {
+	case filled == s.width, filled > s.width && s.delimiter != spaces && s.width > 1:
+		return r.fields[:filled]
+	case filled < s.width && len(r.fields) >= s.width && 2*filled > s.width:
+		return r.fields[:s.width]
+	case len(r.fields) == s.width-1 && s.hasRowLabels(r):
+		return append([]string{""}, r.fields...)
+	}
+	return nil
+}
+
+// hasRowLabels reports whether the table is as R's write.table leaves it, with a label
+// on each row and no name above the labels.
+func (s *sample) hasRowLabels(header record) bool {
+	labels := make([]string, len(s.body))
+	for i, r := range s.body {
+		labels[i] = r.fields[0]
+	}
+	if strings.HasPrefix(header.raw, `"`) && strings.HasPrefix(s.body[0].raw, `"`) {
+		return true
+	}
+	start, err := strconv.Atoi(labels[0])
+	return s.width > 2 && len(labels) > 1 && err == nil && countsUp(labels, start)
+}
+
+// commentHeader returns the names in "# a b c", which is how NumPy writes a header.
+func (s *sample) commentHeader(r record) []string {
+	if !isComment(r.raw) {
+		return nil
+	}
+	inner := newSample(scanner{text: strings.TrimLeft(r.raw, "# ")}, s.delimiter)
+	if len(inner.records) == 1 && inner.records[0].filled() == s.width && s.areNames(inner.records[0].fields) {
+		return inner.records[0].fields[:s.width]
+	}
+	return nil
+}
+
+// areNames reports whether fields are too unlike the data for one typo to explain it.
+func (s *sample) areNames(fields []string) bool {
+	numbers, words, levels := 0, 0, 0
+	for j, field := range fields[:min(len(fields), s.width)] {
+		switch {
+		case !s.numeric[j]:
+			if s.isLevel(j, field) {
+				levels++
+			}
+		case isNumber(field):
+			numbers++
+		case !isMissing(field) && !nearNumber(field):
+			words++
+		}
+	}
+	return s.numericColumns() == 0 || words > 1 && words > numbers || words == 1 && numbers == 0 && levels == 0
+}
+
+// isLevel reports whether the body has this text in column j.
+func (s *sample) isLevel(j int, text string) bool {
+	return text != "" && slices.ContainsFunc(s.body, func(r record) bool { return r.fields[j] == text })
+}
+
+func (s *sample) numericColumns() int { return countFunc(s.numeric, func(is bool) bool { return is }) }
+
+// isData reports whether r is plainly a row of data.
+func (s *sample) isData(r record) bool {
+	if len(r.fields) < s.width || 2*r.filled() <= s.width || isComment(r.raw) || s.delimiter == spaces && len(r.fields) > s.width {
+		return false
+	}
+	numbers := 0
+	for j, numeric := range s.numeric {
+		if numeric && isNumber(r.fields[j]) {
+			numbers++
+		}
+	}
+	return 2*numbers > s.numericColumns()
+}
+
+// mayBeData reports whether r could be a row of data, however damaged, and so must not
+// be passed over as a title.
+func (s *sample) mayBeData(r record) bool {
+	if isComment(r.raw) {
+		return false
+	}
+	if r.filled() == s.width || len(r.fields) >= s.width && (r.filled() > 1 && s.delimiter != spaces || s.width > 0 && s.isLevel(0, r.fields[0])) {
+		return true
+	}
+	words := strings.FieldsFunc(r.raw, func(c rune) bool { return strings.ContainsRune(" \t,;|\"", c) })
+	numbers := countFunc(words, isNumber)
+	damaged := countFunc(words, func(w string) bool { return isNumber(w) || nearNumber(w) || isMissing(w) })
+	return 2*damaged > len(words) || 2*numbers == len(words) && (isNumber(words[0]) || s.delimiter != spaces && r.filled() > 1)
+}
+
+// countsUp reports whether fields are start, start + 1, ….
+func countsUp(fields []string, start int) bool {
+	for i, field := range fields {
+		if field != strconv.Itoa(start+i) {
+			return false
+		}
+	}
+	return true
+}
+
+func isFraction(text string) bool {
+	value, form := parseNumber(text, '.')
+	if form == notNumber {
+		value, _ = parseNumber(text, ',')
+	}
+	return value != math.Trunc(value)
+}
+
+func countFunc[T any](values []T, test func(T) bool) int {
+	n := 0
+	for _, v := range values {
+		if test(v) {
+			n++
+		}
+	}
+	return n
+}

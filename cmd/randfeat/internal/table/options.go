@@ -1,0 +1,85 @@
+package table
+
+import (
+	"fmt"
+
+	"github.com/spf13/pflag"
+)
+
+// Options settle what a file leaves open. The zero value finds everything out.
+type Options struct {
+	// Delimiter is auto, comma, semicolon, tab, pipe or space, or the character itself.
+	Delimiter string
+	// Decimal is auto, point or comma, or the character itself.
+	Decimal string
+	// Header is auto, yes or no.
+	Header string
+	// SkipLines is a number of lines to pass over at the top.
+	SkipLines int
+	// DropMissing leaves out the rows that would otherwise be errors.
+	DropMissing bool
+}
+
+// AddFlags adds --delimiter, --decimal, --header, --skip-lines and --drop-missing.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Delimiter, "delimiter", auto, "what separates the table's fields: auto, comma, semicolon, tab, pipe or space")
+	flags.StringVar(&o.Decimal, "decimal", auto, "the table's decimal mark: auto, point or comma")
+	flags.StringVar(&o.Header, "header", auto, "whether the table's first row names its columns: auto, yes or no")
+	flags.IntVar(&o.SkipLines, "skip-lines", 0, "lines to pass over above the table")
+	flags.BoolVar(&o.DropMissing, "drop-missing", false, "leave out rows with a missing or malformed value, and report how many")
+}
+
+const (
+	auto = "auto"
+	// spaces is the delimiter that stands for any run of spaces and tabs.
+	spaces = ' '
+)
+
+type headerChoice int
+
+const (
+	headerAuto headerChoice = iota
+	headerYes
+	headerNo
+)
+
+// The spellings of each option. The zero value means auto.
+var (
+	delimiters = map[string]byte{
+		"": 0, auto: 0, "comma": ',', ",": ',', "semicolon": ';', ";": ';',
+		"tab": '\t', "\t": '\t', `\t`: '\t', "pipe": '|', "|": '|', "space": spaces, " ": spaces,
+	}
+	decimalMarks  = map[string]byte{"": 0, auto: 0, "point": '.', ".": '.', "comma": ',', ",": ','}
+	headerChoices = map[string]headerChoice{
+		"": headerAuto, auto: headerAuto, "yes": headerYes, "true": headerYes, "no": headerNo, "false": headerNo,
+	}
+)
+
+// FlagError is wrong usage: a flag's value that is not allowed, or that names no column.
+type FlagError struct {
+	// Flag has no dashes.
+	Flag   string
+	Reason string
+}
+
+func (e *FlagError) Error() string { return "--" + e.Flag + ": " + e.Reason }
+
+// Validate returns a [*FlagError] for a value that o may not have.
+func (o Options) Validate() error {
+	unknown := func(flag, value, choices string) error {
+		return &FlagError{flag, fmt.Sprintf("choose %s, not %s", choices, quote(value))}
+	}
+	if _, ok := delimiters[o.Delimiter]; !ok {
+		return unknown("delimiter", o.Delimiter, "auto, comma, semicolon, tab, pipe or space")
+	}
+	if _, ok := decimalMarks[o.Decimal]; !ok {
+		return unknown("decimal", o.Decimal, "auto, point or comma")
+	}
+	if _, ok := headerChoices[o.Header]; !ok {
+		return unknown("header", o.Header, "auto, yes or no")
+	}
+	if o.SkipLines < 0 {
+		return &FlagError{"skip-lines", fmt.Sprintf("must be 0 or more, not %d", o.SkipLines)}
+	}
+	return nil
+}
