@@ -30,6 +30,7 @@ const (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One constructor to a line.
+		newDoctorCommand(),
 	}
 }
 
