@@ -1,0 +1,183 @@
+"""Times randfeat beside its peers, checks that their means agree, and prints the ratios.
+
+On the CPU whole processes are timed in alternation. On a GPU both sides are timed after warm-up.
+The exit status is 1 if a program fails or means disagree; a missed target is only reported.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from agreement import Summary, disagreements
+from workloads import WORKLOADS, Workload, count
+
+# The least ratio of the peer's time to randfeat's: NumPy's on the CPU, PyTorch's on an H100.
+CPU_TARGETS = {"paper": 3.0, "large": 1.5, "widths": 3.0, "path": 1.4}
+GPU_TARGETS = {"gpu-small": 2.0, "gpu-large": 1.3}
+GEMM_SHARE_TARGETS = {"gpu-large": 0.7}
+
+# These pin OpenBLAS to an older, slower kernel.
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
+
+
+def run(command: Sequence[str]) -> tuple[Any, float]:
+    """A program's JSON output and its wall seconds."""
+    start = time.perf_counter()
+    done = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(command[:2])} failed: {done.stderr.strip()}")
+    return json.loads(done.stdout), seconds
+
+
+def shrink(workload: Workload) -> Workload:
+    """The same kind of study, so small that it only tests this script."""
+    widths = [12 * (i + 1) for i in range(len(workload.widths[:3]))]
+    return Workload(6, 9, widths, workload.penalties[-3:], 12)
+
+
+def operations(workload: Workload) -> float:
+    """The floating-point operations that the GPU target counts in one replicate."""
+    d, n, N = workload.d, workload.n, workload.widths[0]
+    return 2 * n * N * d + 3 * n * n * N + 2 * n**3 / 3 + N * N * d + N * N * n
+
+
+def spread(values: Sequence[float], unit: str) -> str:
+    return f"{median(values):.4g} {unit} ({min(values):.4g} to {max(values):.4g})"
+
+
+class Comparison:
+    """Runs workloads as the command line asks. Each method says whether the means agreed."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self.args = args
+
+    def study(self, workload: Workload, backend: str, seed: int) -> tuple[Summary, float]:
+        flags = [*workload.flags(), f"--seed={seed}", "--metrics=" + ",".join(workload.metrics)]
+        flags += [f"--backend={backend}", "--format=json"] + ["--devices=0"] * (backend == "cuda")
+        return run([self.args.randfeat, "study", *flags])
+
+    def peer(self, name: str, workload: Workload, *flags: str) -> tuple[Any, float]:
+        script = Path(__file__).with_name(f"{name}_peer.py")
+        return run([getattr(self.args, f"{name}_python"), str(script), *workload.flags(), *flags])
+
+    def verdict(self, value: float, target: float | None) -> str:
+        if target is None or self.args.small:
+            return ""
+        return f", target {target:g} {'met' if value >= target else 'MISSED'}"
+
+    def agree(self, ours: Sequence[Summary], theirs: Sequence[Summary]) -> bool:
+        found = disagreements(ours, theirs)
+        print("            " + ("means DISAGREE: " + "; ".join(found) if found else "means agree"))
+        return not found
+
+    def on_cpu(self, name: str, workload: Workload) -> bool:
+        ours: list[tuple[Summary, float]] = []
+        theirs: dict[str, list[tuple[Any, float]]] = {peer: [] for peer in self.args.peers}
+        # Each run has its own seed, so that together they test the means more sharply.
+        for seed in range(1, self.args.runs + 1):
+            ours.append(self.study(workload, "cpu", seed))
+            for peer, runs in theirs.items():
+                runs.append(self.peer(peer, workload, f"--seed={seed}"))
+
+        our_seconds, agreed = [seconds for _, seconds in ours], True
+        print(f"  randfeat  {spread(our_seconds, 's')}")
+        for peer, runs in theirs.items():
+            seconds = [seconds for _, seconds in runs]
+            ratio = median(seconds) / median(our_seconds)
+            verdict = self.verdict(ratio, CPU_TARGETS[name] if peer == "numpy" else None)
+            print(f"  {peer:8}  {spread(seconds, 's')}: ratio {ratio:.2f}{verdict}")
+            inner = median(output["seconds"][0] for output, _ in runs)
+            print(f"            {runs[0][0]['about']}; {inner:.4g} s without its start-up")
+            agreed &= self.agree([s for s, _ in ours], [output["summary"] for output, _ in runs])
+        return agreed
+
+    def on_gpu(self, name: str, workload: Workload) -> bool:
+        size = f"{workload.d}x{workload.n}x{workload.widths[0]}"
+        flags = ["--backend=cuda", "--devices=0", "--operations=replicate", "--time=10m"]
+        flags += [f"--sizes={size}", f"--repeats={self.args.runs}", "--format=json"]
+        if self.args.small:
+            flags.append("--quick")
+        rows = {row["operation"]: row for row in run([self.args.randfeat, "bench", *flags])[0]}
+        ours = rows["replicate"]
+        if ours["per_second"] is None:
+            raise RuntimeError(f"randfeat bench skipped {size}: {ours['note']}")
+        rates = [1 / ours[key] for key in ("seconds_min", "seconds", "seconds_max")]
+        share = operations(workload) * ours["per_second"] / (1e9 * rows["gemm"]["gflops"])
+        print(f"  randfeat  {spread(rates, 'replicates/s')} on {ours['device']}")
+        print(
+            f"            share {share:.2f} of DGEMM's {rows['gemm']['gflops']:.5g} GFLOP/s", end=""
+        )
+        print(self.verdict(share, GEMM_SHARE_TARGETS.get(name)))
+
+        flags = [f"--device={self.args.torch_device}", f"--repeats={self.args.runs}"]
+        theirs, _ = self.peer("torch", workload, *flags)
+        rates = [workload.replicates / seconds for seconds in theirs["seconds"]]
+        ratio = ours["per_second"] / median(rates)
+        verdict = self.verdict(ratio, GPU_TARGETS[name])
+        print(f"  torch     {spread(rates, 'replicates/s')}: ratio {ratio:.2f}{verdict}")
+        print(f"            {theirs['about']}")
+        summary, seconds = self.study(workload, "cuda", 1)
+        agreed = self.agree([summary], [theirs["summary"]])
+        print(f"  randfeat study took {seconds:.3g} s as a whole process")
+        return agreed
+
+    def default_workloads(self) -> list[str]:
+        rows, _ = run([self.args.randfeat, "doctor", "--format=json"])
+        gpu = any(row["backend"] == "cuda" and row["status"] == "pass" for row in rows)
+        return [*CPU_TARGETS, *(GPU_TARGETS if gpu and "torch" in self.args.peers else [])]
+
+
+def some_of(choices: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        if not set(text.split(",")) <= set(choices):
+            raise argparse.ArgumentTypeError("choose from " + ", ".join(choices))
+        return text.split(",")
+
+    return parse
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--randfeat", default="./randfeat")
+    parser.add_argument("--workloads", type=some_of(WORKLOADS), help="default: all that can run")
+    parser.add_argument("--peers", type=some_of(["numpy", "torch"]), default="numpy,torch")
+    parser.add_argument("--runs", type=count, default=5)
+    parser.add_argument("--numpy-python", default=sys.executable)
+    parser.add_argument("--torch-python", default=sys.executable)
+    parser.add_argument("--torch-device", default="cuda", help="for the GPU workloads")
+    parser.add_argument("--small", action="store_true", help="tiny sizes, to test this script")
+    args = parser.parse_args()
+
+    comparison, good = Comparison(args), True
+    for name in args.workloads or comparison.default_workloads():
+        workload = shrink(WORKLOADS[name]) if args.small else WORKLOADS[name]
+        sizes = f"d {workload.d}, n {workload.n}, N {workload.widths[-1]}"
+        print(
+            f"{name}: {sizes}, {workload.replicates} replicates, median of {args.runs}", flush=True
+        )
+        try:
+            good &= (comparison.on_gpu if name in GPU_TARGETS else comparison.on_cpu)(
+                name, workload
+            )
+        except (RuntimeError, OSError) as error:
+            print(f"  FAILED: {error}")
+            good = False
+    return 0 if good else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

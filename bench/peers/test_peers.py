@@ -1,0 +1,95 @@
+"""Checks that the peers and randfeat compute the same numbers from the same data.
+
+Needs NumPy, SciPy and PyTorch, and the program that RANDFEAT names.
+"""
+
+from __future__ import annotations
+
+import csv
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import stats
+
+import agreement
+import numpy_peer
+import torch_solver
+from workloads import NOISE, Workload
+
+CPU = torch.device("cpu")
+WIDTHS = Workload(11, 37, [20, 37, 61], [1e-3], 3)
+PATH = Workload(11, 37, [61], [1e-3, 0.1, 10], 3)
+
+
+class SameData(unittest.TestCase):
+    def check_torch(self, workload: Workload, solver: torch_solver.Solver) -> None:
+        data = [numpy_peer.draw(workload, 1, index) for index in range(workload.replicates)]
+        batch = [torch.tensor(np.stack([np.atleast_2d(a) for a in part])) for part in zip(*data)]
+        want = [numpy_peer.solve(workload, *replicate) for replicate in data]
+        np.testing.assert_allclose(solver.solve(*batch).numpy(), want, rtol=1e-9)
+
+    def test_torch_equals_numpy_at_any_tile(self) -> None:
+        for workload in (WIDTHS, PATH):
+            for tile in (8, 24, 512):
+                with self.subTest(workload=workload, tile=tile):
+                    self.check_torch(workload, torch_solver.Solver(workload, CPU, tile, False))
+
+    def test_the_form_for_the_compiler_is_equal_too(self) -> None:
+        solver = torch_solver.Solver(WIDTHS, CPU, 24, False)
+        solver.slope_sums = torch_solver.slope_sums_in_one_pass
+        self.check_torch(WIDTHS, solver)
+
+    def test_numpy_equals_randfeat(self) -> None:
+        for width in WIDTHS.widths:
+            workload = WIDTHS._replace(widths=[width], replicates=1)
+            with self.subTest(width=width), tempfile.TemporaryDirectory() as folder:
+                command = [os.environ["RANDFEAT"], "study", "--backend=cpu", *workload.flags()]
+                subprocess.run(
+                    [*command, "--dump", "--out", folder], check=True, capture_output=True
+                )
+                X, y, W, beta = (np.load(f"{folder}/dump/{a}.npy") for a in ("X", "y", "W", "beta"))
+                (row,) = csv.DictReader(Path(folder, "replicates.csv").read_text().splitlines())
+                want = [[float(row[metric]) for metric in workload.metrics]]
+                np.testing.assert_allclose(
+                    numpy_peer.solve(workload, X, y, W, beta), want, rtol=1e-8
+                )
+
+
+class Draws(unittest.TestCase):
+    def test_torch_draws_the_sphere_design(self) -> None:
+        torch.manual_seed(1)
+        X, y, W, beta = torch_solver.draw(WIDTHS, 400, CPU)
+        for rows, square in ((X, WIDTHS.d), (W, 1), (beta, 1)):
+            np.testing.assert_allclose(rows.square().sum(2), square)
+        self.assertAlmostEqual(float((y - beta @ X.mT).var()), NOISE, delta=0.01)
+
+
+def summary(values: numpy_peer.Array) -> agreement.Summary:
+    cell = {"features": 1, "lambda": 1.0, "metric": "risk"}
+    return [cell | {"count": len(values), "mean": values.mean(), "sd": values.std(ddof=1)}]
+
+
+class Agreement(unittest.TestCase):
+    def test_pooled_runs_give_scipys_p_value(self) -> None:
+        rng = np.random.default_rng(1)
+        for size, shift in ((2, 30), (5, 2), (5000, 0.05)):
+            a, b = rng.normal(size=(3, size)), rng.normal(shift, size=size)
+            (ours,) = agreement.samples([summary(run) for run in a]).values()
+            (theirs,) = agreement.samples([summary(b)]).values()
+            want = stats.ttest_ind(a.ravel(), b).pvalue
+            np.testing.assert_allclose(agreement.p_value(ours, theirs), want, rtol=0.01)
+
+    def test_a_shifted_or_missing_mean_disagrees(self) -> None:
+        a, b = np.random.default_rng(1).normal(1, 0.2, size=(2, 2000))
+        self.assertEqual(agreement.disagreements([summary(a)], [summary(b)]), [])
+        for wrong in (1.05 * b, np.nan * b):
+            self.assertEqual(len(agreement.disagreements([summary(a)], [summary(wrong)])), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()

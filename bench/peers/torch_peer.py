@@ -1,0 +1,98 @@
+"""The study as a PyTorch expert would run it: the baseline on a GPU.
+
+Replicates are drawn and solved on the device, in batches sized to its memory, and results are
+copied back once. On a GPU an untimed warm-up also picks the fastest tile, with and without
+torch.compile. Prints the summary, and the seconds of the replicates alone.
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+import time
+
+import torch
+from torch import Tensor
+
+from torch_solver import Solver, draw
+from workloads import Workload, count, parse, report
+
+CPU_TILE = 512
+CPU_BATCH_BYTES = 64 << 20  # larger batches only leave the cache
+GPU_BATCH_LIMIT = 8192
+
+
+def batch_size(solver: Solver, device: torch.device) -> int:
+    """The size of equal batches that fit, leaving room for workspaces and fragmentation."""
+    if device.type == "cuda":
+        torch.cuda.empty_cache()
+        budget = int(0.7 * torch.cuda.mem_get_info(device)[0])
+    else:
+        budget = CPU_BATCH_BYTES
+    most = min(max(1, budget // solver.bytes_per_item()), GPU_BATCH_LIMIT)
+    replicates = solver.workload.replicates
+    return math.ceil(replicates / math.ceil(replicates / most))
+
+
+def run(solver: Solver, device: torch.device, batch: int, replicates: int) -> tuple[Tensor, float]:
+    """Results by replicate, cell and metric, and their seconds. The last copy waits for all."""
+    if device.type == "cuda":
+        torch.cuda.synchronize(device)
+    start = time.perf_counter()
+    sizes = [min(batch, replicates - done) for done in range(0, replicates, batch)]
+    results = torch.cat(
+        [solver.solve(*draw(solver.workload, size, device)) for size in sizes]
+    ).cpu()
+    return results, time.perf_counter() - start
+
+
+def pace(solver: Solver, device: torch.device) -> float:
+    """Seconds a replicate, from the second of two batches."""
+    batch = batch_size(solver, device)
+    run(solver, device, batch, batch)
+    return run(solver, device, batch, batch)[1] / batch
+
+
+def tune(workload: Workload, device: torch.device) -> Solver:
+    """The fastest solver of those worth trying."""
+    width = max(workload.widths)
+    tiles = sorted({math.ceil(width / parts) for parts in (1, 2, 4, 8, 16)})
+    tiles = [tile for tile in tiles if min(128, width) <= tile <= 8192] or [8192]
+    paces = {tile: pace(Solver(workload, device, tile, False), device) for tile in tiles}
+    best = min(paces, key=paces.__getitem__)
+    try:
+        fused = Solver(workload, device, best, True)
+        if pace(fused, device) < paces[best]:
+            return fused
+    except RuntimeError as error:  # it needs Triton and a C compiler, which a bare node may lack
+        print(f"torch.compile is not usable: {error}".splitlines()[0], file=sys.stderr)
+    return Solver(workload, device, best, False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--warm", action="store_true", help="tune and warm up on the CPU too")
+    parser.add_argument("--repeats", type=count, default=1, help="times to run the study")
+    workload, args = parse(parser)
+    device, warm = torch.device(args.device), args.warm or args.device == "cuda"
+    torch.set_grad_enabled(False)
+    torch.manual_seed(args.seed)
+
+    solver = tune(workload, device) if warm else Solver(workload, device, CPU_TILE, False)
+    batch = batch_size(solver, device)
+    if warm:
+        run(solver, device, batch, workload.replicates)
+    runs = [run(solver, device, batch, workload.replicates) for _ in range(args.repeats)]
+
+    results = runs[-1][0]
+    statistics = {"mean": results.mean(0).tolist(), "variance": results.var(0, False).tolist()}
+    where = torch.cuda.get_device_name(device) if device.type == "cuda" else "the CPU"
+    mode = "compiled" if solver.fused else "eager"
+    about = f"PyTorch {torch.__version__} on {where}, {mode}, batch {batch}, tile {solver.tile}"
+    report(workload, about, [seconds for _, seconds in runs], statistics)
+
+
+if __name__ == "__main__":
+    main()

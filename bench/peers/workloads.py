@@ -1,0 +1,100 @@
+"""What the peers compute, and the command line and output that they share.
+
+Every workload is randfeat's default model: relu, the sphere design, signal 1 and noise 0.2.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+NOISE = 0.2
+Z = 1.959963984540054  # for 95% intervals
+
+
+class Workload(NamedTuple):
+    """A study whose cells are its widths or else its penalties."""
+
+    d: int
+    n: int
+    widths: list[int]
+    penalties: list[float]
+    replicates: int
+
+    @property
+    def metrics(self) -> list[str]:
+        """Coverage is computed where there is one penalty."""
+        return ["risk", "ppv", "nl2"] + ["ci_coverage"] * (len(self.penalties) == 1)
+
+    def flags(self) -> list[str]:
+        """The flags that give this study to randfeat or to a peer."""
+        return [
+            f"--d={self.d}",
+            f"--n={self.n}",
+            "--features=" + ",".join(map(str, self.widths)),
+            "--lambda=" + ",".join(map(str, self.penalties)),
+            f"--replicates={self.replicates}",
+        ]
+
+
+WORKLOADS = {
+    "paper": Workload(100, 300, [600], [1e-3], 400),
+    "large": Workload(1000, 3000, [6000], [1e-3], 2),
+    "widths": Workload(200, 600, list(range(100, 1601, 100)), [1e-3], 8),
+    "path": Workload(300, 900, [1800], [10 ** (5 * i / 31 - 4) for i in range(32)], 12),
+    "gpu-small": Workload(100, 300, [600], [1e-3], 10_000),
+    "gpu-large": Workload(4000, 12_000, [24_000], [1e-3], 3),
+}
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def counts(text: str) -> list[int]:
+    return sorted({count(part) for part in text.split(",")})
+
+
+def penalties(text: str) -> list[float]:
+    values = sorted({float(part) for part in text.split(",")})
+    if not all(0 < value < float("inf") for value in values):
+        raise ValueError(text)
+    return values
+
+
+def parse(parser: argparse.ArgumentParser) -> tuple[Workload, argparse.Namespace]:
+    """Reads a named workload, with any of its sizes replaced, and the parser's own flags."""
+    parser.add_argument("workload", nargs="?", default="paper", choices=WORKLOADS)
+    parser.add_argument("--d", type=count)
+    parser.add_argument("--n", type=count)
+    parser.add_argument("--features", dest="widths", type=counts, metavar="N,N,...")
+    parser.add_argument("--lambda", dest="penalties", type=penalties, metavar="L,L,...")
+    parser.add_argument("--replicates", type=count)
+    parser.add_argument("--seed", type=count, default=1)
+    args = parser.parse_args()
+    given = {name: getattr(args, name) for name in Workload._fields if getattr(args, name)}
+    workload = WORKLOADS[args.workload]._replace(**given)
+    if len(workload.widths) > 1 and len(workload.penalties) > 1:
+        parser.error("sweep --features or --lambda, not both")
+    return workload, args
+
+
+def report(
+    workload: Workload,
+    about: str,
+    seconds: Sequence[float],
+    statistics: Mapping[str, Sequence[Sequence[float]]],
+) -> None:
+    """Prints one JSON object. Each statistic is indexed by cell and then by metric."""
+    cells = [(width, penalty) for width in workload.widths for penalty in workload.penalties]
+    summary = [
+        {"features": width, "lambda": penalty, "metric": metric, "count": workload.replicates}
+        | {name: values[c][m] for name, values in statistics.items()}
+        for c, (width, penalty) in enumerate(cells)
+        for m, metric in enumerate(workload.metrics)
+    ]
+    print(json.dumps({"about": about, "seconds": seconds, "summary": summary}))
