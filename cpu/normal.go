@@ -1,9 +1,6 @@
 package cpu
 
-import (
-	"github.com/randfeat/randfeat/cpu/internal/vector"
-	"github.com/randfeat/randfeat/kernels"
-)
+import "github.com/randfeat/randfeat/kernels"
 
 // normalWork is the work of one draw, in the units of partWork.
 const normalWork = 6
@@ -30,9 +27,7 @@ func (j *normalJob) Run(thread, part int) {
 		return
 	}
 	stream := &b.vector.threads[thread].stream
-	*stream = vector.Stream{
-		Seed: op.Seed, Replicate: uint32(b.mem[entryIndex(&op.Replicates, p.item, 0, 0)]), Array: op.Array,
-		Row: uint32(op.FirstRow + p.r0), Pair: uint32(p.c0 / 2),
-	}
+	replicate := uint32(b.mem[entryIndex(&op.Replicates, p.item, 0, 0)])
+	stream.Seek(op.Seed, replicate, op.Array, uint32(op.FirstRow+p.r0), uint32(p.c0/2))
 	b.vector.Normal(b.mem[op.Dst.Index(p.item, p.r0, p.c0):], op.Dst.RowStride, p.r1-p.r0, p.c1-p.c0, stream)
 }

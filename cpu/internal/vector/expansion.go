@@ -13,8 +13,13 @@ func clip(x float64) float64 {
 func arcCosine(dst, right []float64, linear, even float64) {
 	for i, r := range right[:len(dst)] {
 		x := clip(dst[i])
-		root := math.Sqrt((1 - x) * (1 + x))
-		h := x*math.Atan2(x, root) - x*x/(1+root)
+		var h float64
+		if square := x * x; square > 0.25 {
+			w := 1 - math.Abs(x)
+			h = math.Pi/2 - 1 - w*(math.Pi/2-math.Sqrt(w)*arcNearOne(w))
+		} else {
+			h = square * arcNearZero(square)
+		}
 		dst[i] = r * (linear*x + even*h)
 	}
 }

@@ -6,6 +6,8 @@
 // its length.
 package vector
 
+//go:generate go run -C gen .
+
 import "github.com/randfeat/randfeat/kernels"
 
 // Unary sets dst[i] = f(src[i]). The two may be the same slice.
@@ -43,8 +45,10 @@ type Kernels struct {
 	sqrt, inverseSqrt Unary
 	values, slopes    [kernels.GELU + 1]Unary
 
-	// normal fills the first cols entries of rows, at most normalRows of them.
-	normal func(dst []float64, stride, rows, cols int, s *Stream)
+	// normal fills dst, which is not empty, with the draws that start at counter, and
+	// does the same for the rows that follow, stride apart. It takes up to normalRows rows.
+	normal     func(dst []float64, stride, rows int, counter *[4]uint32, keys *[20]uint32)
+	normalRows int
 	// forms and sweep run y ← b[k] − lower[k]·y from y = 0, for each shift of a [Factors]
 	// and each row b that starts at one of the offsets. For each row, out gets Lanes
 	// values: Σ y²·inverse[k] from forms, and the last y from sweep.
