@@ -1,19 +1,26 @@
 package cpu
 
 import (
-	"gonum.org/v1/gonum/blas"
-	blasgonum "gonum.org/v1/gonum/blas/gonum"
-	"gonum.org/v1/gonum/lapack/gonum"
-
+	"github.com/randfeat/randfeat/cpu/internal/dense"
 	"github.com/randfeat/randfeat/kernels"
 )
 
-func (b *backend) operand(m kernels.Matrix, item int) (blas.Transpose, []float64, int) {
-	data := b.mem[m.Index(min(item, m.Batch-1), 0, 0):]
+// denseItem is one item of a view that is row-major or the transpose of one. A batch
+// of 1 serves every item.
+func (b *backend) denseItem(m kernels.Matrix, item int) dense.Matrix {
+	d := dense.Matrix{Data: b.mem[m.Index(min(item, m.Batch-1), 0, 0):], Rows: m.Rows, Cols: m.Cols, Shape: m.Shape}
 	if m.RowMajor() {
-		return blas.NoTrans, data, max(m.RowStride, m.Cols)
+		d.RowStride, d.ColStride = max(m.RowStride, m.Cols), 1
+	} else {
+		d.RowStride, d.ColStride = 1, m.ColStride
 	}
-	return blas.Trans, data, max(m.ColStride, m.Rows)
+	return d
+}
+
+// fullItem is denseItem for the operations that ignore shapes.
+func (b *backend) fullItem(m kernels.Matrix, item int) dense.Matrix {
+	m.Shape = kernels.Full
+	return b.denseItem(m, item)
 }
 
 func (b *backend) Product(op kernels.Product) {
@@ -21,10 +28,7 @@ func (b *backend) Product(op kernels.Product) {
 		return
 	}
 	for item := range op.Dst.Batch {
-		ta, x, ldx := b.operand(op.A, item)
-		tb, y, ldy := b.operand(op.B, item)
-		_, c, ldc := b.operand(op.Dst, item)
-		blasgonum.Implementation{}.Dgemm(ta, tb, op.Dst.Rows, op.Dst.Cols, op.A.Cols, op.Alpha, x, ldx, y, ldy, op.Beta, c, ldc)
+		b.dense.Product(b.denseItem(op.Dst, item), b.denseItem(op.A, item), b.denseItem(op.B, item), op.Alpha, op.Beta)
 	}
 }
 
@@ -33,12 +37,7 @@ func (b *backend) Mirror(op kernels.Mirror) {
 		return
 	}
 	for item := range op.A.Batch {
-		_, a, ld := b.operand(op.A, item)
-		for r := range op.A.Rows {
-			for c := range r {
-				a[c*ld+r] = a[r*ld+c]
-			}
-		}
+		b.dense.Mirror(b.fullItem(op.A, item))
 	}
 }
 
@@ -47,9 +46,8 @@ func (b *backend) Cholesky(op kernels.Cholesky) {
 		return
 	}
 	for item := range op.A.Batch {
-		_, a, ld := b.operand(op.A, item)
 		failed := 1.0
-		if (gonum.Implementation{}).Dpotrf(blas.Lower, op.A.Rows, a, ld) {
+		if b.dense.Cholesky(b.fullItem(op.A, item)) {
 			failed = 0
 		}
 		b.mem[op.Failed.Index(item, 0, 0)] = failed
@@ -60,15 +58,8 @@ func (b *backend) InvertLower(op kernels.InvertLower) {
 	if !b.admit(op.Check(b.needs)) {
 		return
 	}
-	n := op.Dst.Rows
 	for item := range op.Dst.Batch {
-		_, l, ldl := b.operand(op.L, item)
-		_, x, ldx := b.operand(op.Dst, item)
-		for r := range n {
-			copy(x[r*ldx:], l[r*ldl:][:r+1])
-			clear(x[r*ldx:][r+1 : n])
-		}
-		gonum.Implementation{}.Dtrtri(blas.Lower, blas.NonUnit, n, x, ldx)
+		b.dense.InvertLower(b.fullItem(op.Dst, item), b.fullItem(op.L, item))
 	}
 }
 
@@ -76,19 +67,7 @@ func (b *backend) Tridiagonalize(op kernels.Tridiagonalize) {
 	if !b.admit(op.Check(b.needs)) {
 		return
 	}
-	n := op.A.Rows
-	tau, work := b.shared[:n], b.shared[n:]
 	for item := range op.A.Batch {
-		_, a, lda := b.operand(op.A, item)
-		_, q, ldq := b.operand(op.Basis, item)
-		_, t, ldt := b.operand(op.T, item)
-		gonum.Implementation{}.Dsytrd(blas.Lower, n, a, lda, t[:n], t[ldt:][:n-1], tau[:n-1], work, len(work))
-		gonum.Implementation{}.Dorgtr(blas.Lower, n, a, lda, tau[:n-1], work, len(work))
-		t[ldt+n-1] = 0
-		for r := range n {
-			for c := range n {
-				q[r*ldq+c] = a[c*lda+r]
-			}
-		}
+		b.dense.Tridiagonalize(b.fullItem(op.A, item), b.fullItem(op.Basis, item), b.fullItem(op.T, item), b.shared)
 	}
 }

@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/randfeat/randfeat/cpu/internal/dense"
 	"github.com/randfeat/randfeat/cpu/internal/host"
+	"github.com/randfeat/randfeat/cpu/internal/micro"
 	"github.com/randfeat/randfeat/cpu/internal/pool"
 	"github.com/randfeat/randfeat/kernels"
 )
@@ -42,8 +44,9 @@ type Options struct {
 // gives up if b.cancelled().
 type backend struct {
 	kernels.Sealed
-	path string
-	pool *pool.Pool
+	path  string
+	pool  *pool.Pool
+	dense *dense.Engine
 
 	block     host.Block
 	needs     kernels.Needs
@@ -71,7 +74,11 @@ func New(o Options) (kernels.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &backend{path: path, pool: pool.New(o.Threads), ctx: context.Background()}, nil
+	b := &backend{path: path, pool: pool.New(o.Threads), ctx: context.Background()}
+	b.dense = dense.New(dense.Config{
+		Kernels: micro.For(path), Pool: b.pool, Cache: host.Cache(), Scratch: b.scratch, Cancelled: b.cancelled,
+	})
+	return b, nil
 }
 
 func (b *backend) Info() kernels.Info {

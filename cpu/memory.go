@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/randfeat/randfeat/cpu/internal/dense"
 	"github.com/randfeat/randfeat/cpu/internal/host"
 	"github.com/randfeat/randfeat/kernels"
 )
 
 const (
 	// minScratch is the least length of a thread's scratch.
-	minScratch = 1 << 17
+	minScratch = dense.Scratch
 	// threadBytes covers a thread's stack and the runtime's records of it.
 	threadBytes = 128 << 10
 	// maxValues and maxOrder are far beyond any machine, and keep sizes from overflowing.
@@ -27,8 +28,10 @@ func (b *backend) divide(needs kernels.Needs) division {
 	lines := func(n int) int { return (n + 7) &^ 7 }
 	d := division{
 		views:   lines(needs.Values),
-		shared:  lines(70 * needs.Order),
 		scratch: lines(max(minScratch, vectorScratch(needs))),
+	}
+	if needs.Shifts > 0 {
+		d.shared = lines(dense.TridiagonalWork(needs.Order))
 	}
 	d.total = d.views + d.shared + d.scratch*b.pool.Threads()
 	return d

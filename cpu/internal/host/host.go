@@ -20,6 +20,14 @@ func Model() string {
 	return runtime.GOARCH
 }
 
+// Cache is the bytes of second-level cache that one thread can count on.
+func Cache() int {
+	if cpuid.CPU.Cache.L2 <= 0 {
+		return 1 << 20 // usual for the arm64 cores that do not tell
+	}
+	return max(cpuid.CPU.Cache.L2/max(cpuid.CPU.ThreadsPerCore, 1), 256<<10)
+}
+
 // Free is the number of bytes that this process can still take without swapping
 // or passing the limit of a control group.
 func Free() (int64, error) {

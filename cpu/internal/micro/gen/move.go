@@ -1,0 +1,76 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+func (s isa) copyRows(name string, vectors int) {
+	s.begin(name)
+	dst, dstStride := load(Param("dst")), loadStride(Param("dstStride"))
+	src, srcStride := load(Param("src")), loadStride(Param("srcStride"))
+	countDown("row", load(Param("n")), 1, func() {
+		for col := range vectors {
+			VMOVUPD(Mem{Base: src, Disp: col * s.bytes()}, s.v(col))
+			VMOVUPD(s.v(col), Mem{Base: dst, Disp: col * s.bytes()})
+		}
+		ADDQ(srcStride, src)
+		ADDQ(dstStride, dst)
+	})
+	end()
+}
+
+func (s isa) transpose() {
+	s.begin("transpose")
+	dst, dstStride := load(Param("dst")), loadStride(Param("dstStride"))
+	src, left := newRows(load(Param("src")), loadStride(Param("srcStride")), s.lanes), load(Param("n"))
+	Label("blocks")
+	countDown("block", left, s.lanes, func() {
+		for row := range s.lanes {
+			VMOVUPD(src.at(row), s.v(row))
+		}
+		first := s.transposeRegisters()
+		for row := range s.lanes {
+			VMOVUPD(s.v(first+row), Mem{Base: dst})
+			ADDQ(dstStride, dst)
+		}
+		ADDQ(U8(s.bytes()), src.base)
+	})
+	JZ(LabelRef("done"))
+	Comment("Step back, so that the last block ends at the edge.")
+	SUBQ(U8(s.lanes), left)
+	LEAQ(Mem{Base: src.base, Index: left, Scale: 8}, src.base)
+	IMULQ(dstStride, left)
+	ADDQ(left, dst)
+	MOVQ(U32(s.lanes), left)
+	JMP(LabelRef("blocks"))
+	Label("done")
+	end()
+}
+
+// transposeRegisters transposes the square in the first registers, by exchanges
+// between rows 1, 2 and 4 apart. It returns the first register of the result.
+func (s isa) transposeRegisters() int {
+	from, to := 0, s.lanes
+	for gap := 1; gap < s.lanes; gap *= 2 {
+		for row := range s.lanes {
+			if row&gap != 0 {
+				continue
+			}
+			a, b, low, high := s.v(from+row), s.v(from+row+gap), s.v(to+row), s.v(to+row+gap)
+			switch {
+			case gap == 1:
+				VUNPCKLPD(b, a, low)
+				VUNPCKHPD(b, a, high)
+			case s.wide():
+				VSHUFF64X2(U8(0x88), b, a, low)
+				VSHUFF64X2(U8(0xdd), b, a, high)
+			default:
+				VPERM2F128(U8(0x20), b, a, low)
+				VPERM2F128(U8(0x31), b, a, high)
+			}
+		}
+		from, to = to, from
+	}
+	return from
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// Vector registers: a row of B, one entry of A, then the sums.
+const (
+	entryOfA = tileVectors
+	firstSum = tileVectors + 1
+	unroll   = 4
+)
+
+// multiply has a loop for each number of vectors and each power of two of rows. A
+// ragged tile is a few of those, one below the other.
+func (s isa) multiply() {
+	s.begin("multiply")
+	t, done := Dereference(Param("t")), GP64()
+	XORQ(done, done)
+	Label("next")
+	left := load(t.Field("Rows"))
+	SUBQ(done, left)
+	for height := s.lanes; height > 0; height /= 2 {
+		CMPQ(left, U8(height))
+		JL(LabelRef(fmt.Sprintf("below%d", height)))
+		for vectors := tileVectors; vectors > 0; vectors-- {
+			p := piece{s, t, done, height, vectors}
+			if vectors > 1 {
+				CMPQ(address(t.Field("Cols")), U8((vectors-1)*s.lanes))
+				JLE(LabelRef(p.label("narrower")))
+			}
+			p.emit()
+			if vectors > 1 {
+				Label(p.label("narrower"))
+			}
+		}
+		Label(fmt.Sprintf("below%d", height))
+	}
+	end()
+}
+
+// piece is the rows of a tile from done on, at one fixed size.
+type piece struct {
+	isa
+	t               gotypes.Component
+	done            reg.Register
+	height, vectors int
+}
+
+func (p piece) label(name string) string { return fmt.Sprintf("%s%dx%d", name, p.height, p.vectors) }
+
+func (p piece) sum(row, col int) int { return firstSum + row*p.vectors + col }
+
+func (p piece) emit() {
+	Commentf("%d rows of %d vectors", p.height, p.vectors)
+	p.eachRowOfC(func(row int, c Mem) {
+		for col := range p.vectors {
+			p.zero(p.sum(row, col))
+			if col*p.bytes()%64 == 0 {
+				PREFETCHT0(c.Offset(col * p.bytes()))
+			}
+		}
+	})
+	p.accumulate()
+	p.scale()
+	p.write()
+	ADDQ(U8(p.height), p.done)
+	JMP(LabelRef("next"))
+}
+
+// start points at this piece's first row of A or C.
+func (p piece) start(matrix, stride string) (base, step reg.Register) {
+	base, step = GP64(), loadStride(p.t.Field(stride))
+	MOVQ(p.done, base)
+	IMULQ(step, base)
+	ADDQ(address(p.t.Field(matrix)), base)
+	return base, step
+}
+
+func (p piece) eachRowOfC(do func(row int, c Mem)) {
+	c, step := p.start("C", "CRow")
+	for row := range p.height {
+		if row > 0 {
+			ADDQ(step, c)
+		}
+		do(row, Mem{Base: c})
+	}
+}
+
+func (p piece) accumulate() {
+	base, rowStep := p.start("A", "ARow")
+	a, colStep := newRows(base, rowStep, p.height), loadStride(p.t.Field("ACol"))
+	b, depth := load(p.t.Field("B")), load(p.t.Field("Depth"))
+	steps := func(count int) {
+		for k := range count {
+			p.step(a, Mem{Base: b, Disp: k * tileVectors * p.bytes()})
+			ADDQ(colStep, base)
+		}
+		ADDQ(U32(count*tileVectors*p.bytes()), b)
+	}
+	if p.height == p.lanes {
+		ahead, aheadStep := load(p.t.Field("Ahead")), loadStride(p.t.Field("AheadStep"))
+		countDown(p.label("unrolled"), depth, unroll, func() {
+			PREFETCHT1(Mem{Base: ahead})
+			ADDQ(aheadStep, ahead)
+			steps(unroll)
+		})
+	}
+	countDown(p.label("single"), depth, 1, func() { steps(1) })
+}
+
+// step adds the outer product of a column of A and a row of B.
+func (p piece) step(a rows, b Mem) {
+	for col := range p.vectors {
+		VMOVUPD(b.Offset(col*p.bytes()), p.v(col))
+	}
+	for row := range p.height {
+		VBROADCASTSD(a.at(row), p.v(entryOfA))
+		for col := range p.vectors {
+			VFMADD231PD(p.v(col), p.v(entryOfA), p.v(p.sum(row, col)))
+		}
+	}
+}
+
+// scale turns the sums into Alpha·sum + Beta·C.
+func (p piece) scale() {
+	factor, old := p.v(0), p.v(1)
+	p.setMask(load(p.t.Field("Cols")))
+	VBROADCASTSD(address(p.t.Field("Alpha")), factor)
+	for i := range p.height * p.vectors {
+		VMULPD(factor, p.v(firstSum+i), p.v(firstSum+i))
+	}
+	beta := GP64()
+	MOVQ(address(p.t.Field("Beta")), beta)
+	ADDQ(beta, beta) // drops the sign
+	JZ(LabelRef(p.label("write")))
+	VBROADCASTSD(address(p.t.Field("Beta")), factor)
+	p.eachRowOfC(func(row int, c Mem) {
+		for col := range p.vectors {
+			p.load(c.Offset(col*p.bytes()), old, col == p.vectors-1)
+			VFMADD231PD(old, factor, p.v(p.sum(row, col)))
+		}
+	})
+	Label(p.label("write"))
+}
+
+// write avoids AVX2's masked stores where it can: they are slow on AMD processors.
+func (p piece) write() {
+	all := func(ragged bool) {
+		p.eachRowOfC(func(row int, c Mem) {
+			for col := range p.vectors {
+				p.store(p.v(p.sum(row, col)), c.Offset(col*p.bytes()), ragged && col == p.vectors-1)
+			}
+		})
+	}
+	if p.wide() {
+		all(true)
+		return
+	}
+	TESTQ(U32(p.lanes-1), address(p.t.Field("Cols")))
+	JNZ(LabelRef(p.label("ragged")))
+	all(false)
+	JMP(LabelRef(p.label("written")))
+	Label(p.label("ragged"))
+	all(true)
+	Label(p.label("written"))
+}
+
+// solve keeps a whole tile in registers, and eliminates with each row in turn.
+func (s isa) solve() {
+	s.begin("solve")
+	const one, factor = 0, 1
+	panel := Mem{Base: load(Param("panel"))}
+	l := newRows(load(Param("l")), loadStride(Param("stride")), s.lanes)
+	x := func(row, col int) reg.Register { return s.v(firstSum + row*tileVectors + col) }
+	for i := range s.lanes * tileVectors {
+		VMOVUPD(panel.Offset(i*s.bytes()), x(0, i))
+	}
+	bits := GP64()
+	MOVQ(U64(0x3ff0000000000000), bits)
+	VMOVQ(bits, xmm(one))
+	for row := range s.lanes {
+		VDIVSD(l.at(row).Offset(8*row), xmm(one), xmm(factor))
+		VBROADCASTSD(xmm(factor), s.v(factor))
+		for col := range tileVectors {
+			VMULPD(s.v(factor), x(row, col), x(row, col))
+			VMOVUPD(x(row, col), panel.Offset((row*tileVectors+col)*s.bytes()))
+		}
+		for below := row + 1; below < s.lanes; below++ {
+			VBROADCASTSD(l.at(below).Offset(8*row), s.v(factor))
+			for col := range tileVectors {
+				VFNMADD231PD(x(row, col), s.v(factor), x(below, col))
+			}
+		}
+	}
+	end()
+}

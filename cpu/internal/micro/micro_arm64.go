@@ -1,0 +1,88 @@
+package micro
+
+import (
+	"math"
+	"unsafe"
+)
+
+const neonHeight, neonWidth = 4, 12
+
+func tuned(path string) *Kernels {
+	if path != "neon" {
+		return nil
+	}
+	return &Kernels{
+		Height: neonHeight, Width: neonWidth,
+		Multiply: multiplyNEON, Dots: dotsNEON, Axpys: axpysNEON, DotsAxpys: dotsAxpysNEON,
+		copyWide: copyWideNEON, copyNarrow: copyNarrowNEON, transpose: transposeNEON,
+	}
+}
+
+// multiplyNEON sends a ragged tile through a full one on the stack.
+func multiplyNEON(t *Tile) {
+	if t.Rows == neonHeight && t.Cols == neonWidth {
+		fullTileNEON(t, t.C, t.CRow)
+		return
+	}
+	var full [neonHeight][neonWidth]float64
+	c := span(t.C, t.CRow, t.Rows, t.Cols)
+	if t.Beta != 0 {
+		for r := range t.Rows {
+			copy(full[r][:t.Cols], c[r*t.CRow:])
+		}
+	}
+	fullTileNEON(t, &full[0][0], neonWidth)
+	for r := range t.Rows {
+		copy(c[r*t.CRow:], full[r][:t.Cols])
+	}
+}
+
+// dotsNEON and axpysNEON leave to assembly the whole blocks of 4×4 entries.
+func dotsNEON(sums, m *float64, stride, rows, cols int, x *float64) {
+	matrix, out, in := span(m, stride, rows, cols), unsafe.Slice(sums, rows), unsafe.Slice(x, cols)
+	for r := range out {
+		done := 0
+		if r < rows&^3 && cols >= 4 {
+			if done = cols &^ 3; r%4 == 0 {
+				fourDotsNEON(&out[r], &matrix[r*stride], stride, done, x)
+			}
+		}
+		sum := out[r]
+		for c := done; c < cols; c++ {
+			sum = math.FMA(matrix[r*stride+c], in[c], sum)
+		}
+		out[r] = sum
+	}
+}
+
+func axpysNEON(y, m *float64, stride, rows, cols int, weights *float64) {
+	matrix, out, in := span(m, stride, rows, cols), unsafe.Slice(y, cols), unsafe.Slice(weights, rows)
+	for r, weight := range in {
+		done := 0
+		if r < rows&^3 && cols >= 4 {
+			if done = cols &^ 3; r%4 == 0 {
+				fourAxpysNEON(y, &matrix[r*stride], stride, done, &in[r])
+			}
+		}
+		for c := done; c < cols; c++ {
+			out[c] = math.FMA(matrix[r*stride+c], weight, out[c])
+		}
+	}
+}
+
+func dotsAxpysNEON(sums, y, m *float64, stride, rows, cols int, x, weights *float64) {
+	dotsNEON(sums, m, stride, rows, cols, x)
+	axpysNEON(y, m, stride, rows, cols, weights)
+}
+
+// fullTileNEON computes all 4×12 entries into c, in place of t.C. It repeats the
+// last row of A where t has fewer than four.
+//
+//go:noescape
+func fullTileNEON(t *Tile, c *float64, stride int)
+
+func fourDotsNEON(sums, m *float64, stride, cols int, x *float64)
+func fourAxpysNEON(y, m *float64, stride, cols int, weights *float64)
+func copyWideNEON(dst *float64, dstStride int, src *float64, srcStride, n int)
+func copyNarrowNEON(dst *float64, dstStride int, src *float64, srcStride, n int)
+func transposeNEON(dst *float64, dstStride int, src *float64, srcStride, n int)
