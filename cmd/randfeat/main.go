@@ -31,6 +31,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// One constructor to a line.
 		newDoctorCommand(),
+		newTheoryCommand(),
 	}
 }
 

@@ -15,10 +15,6 @@ func (m Model) BestLambda() (float64, error) {
 	if err := m.Validate(); err != nil {
 		return 0, err
 	}
-	return m.bestLambda(), nil
-}
-
-func (m Model) bestLambda() float64 {
 	mu, disturbance := momentsOf(m.Activation), m.unlearnable()+m.Noise
 	var penalty float64
 	switch {
@@ -32,9 +28,9 @@ func (m Model) bestLambda() float64 {
 		penalty = m.system().bestPenalty(m.Signal, disturbance)
 	}
 	if lambda := mu.residual * penalty; lambda <= solver.MaxMagnitude {
-		return lambda
+		return lambda, nil
 	}
-	return math.Inf(1)
+	return math.Inf(1), nil
 }
 
 // bestPenalty is the λ̄ at which the risk's derivative changes sign. Comparing

@@ -26,10 +26,6 @@ func (m Model) Point() (Point, error) {
 	if err := m.Validate(); err != nil {
 		return Point{}, err
 	}
-	return m.point(), nil
-}
-
-func (m Model) point() Point {
 	limits, excessPPV := m.evaluate()
 	wide := m
 	wide.Psi1 = math.Inf(1)
@@ -42,5 +38,5 @@ func (m Model) point() Point {
 		R:           wideLimits.NL2 / variance,
 		Ratio:       limits.Risk / excessPPV,
 		CriticalSNR: momentsOf(m.Activation).zeta2,
-	}
+	}, nil
 }

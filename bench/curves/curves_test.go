@@ -1,0 +1,90 @@
+package curves
+
+import (
+	"io"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/theory"
+)
+
+func grid(t *testing.T, change func(*theory.Grid)) (theory.Grid, []theory.Point) {
+	t.Helper()
+	g := theory.Grid{
+		Psi1: []float64{6}, Psi2: []float64{3}, Activations: []kernels.Activation{kernels.ReLU},
+		Lambda: []float64{0.01}, Noise: []float64{0.2}, Signal: 1,
+	}
+	change(&g)
+	points, err := g.Points()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return g, points
+}
+
+// Every activation whose critical SNR is above the SNR reaches the same least
+// risk at infinite width, so they tie.
+func TestRankSharesTiesWithinEachSetting(t *testing.T) {
+	g, points := grid(t, func(g *theory.Grid) {
+		g.Psi1, g.Lambda, g.BestLambda, g.Noise = []float64{math.Inf(1)}, nil, true, []float64{0.2, 5}
+		g.Activations = []kernels.Activation{kernels.Abs, kernels.ReLU, kernels.Tanh, kernels.Sigmoid}
+	})
+	want := map[float64][]int{0.2: {4, 3, 1, 1}, 5: {4, 1, 1, 1}}
+	got := map[float64][]int{0.2: make([]int, 4), 5: make([]int, 4)}
+	for _, setting := range Rank(g, points) {
+		for _, place := range setting {
+			m := points[place.Index].Model
+			got[m.Noise][slices.Index(g.Activations, m.Activation)] = place.Rank
+		}
+	}
+	for noise := range want {
+		if !slices.Equal(got[noise], want[noise]) {
+			t.Errorf("noise %v: ranks %v, want %v", noise, got[noise], want[noise])
+		}
+	}
+}
+
+func TestFigureRunsAlongTheLongestSweep(t *testing.T) {
+	g, points := grid(t, func(g *theory.Grid) {
+		g.Psi1, g.Lambda, g.BestLambda = []float64{1, math.Inf(1)}, []float64{1e-3, 1e-2, 1e-1}, true
+	})
+	f, err := Figure(g, points, Quantities()[:1])
+	if err != nil {
+		t.Fatal(err)
+	}
+	panel := f.Panels[0]
+	best, wide := panel.Layers[2].(figure.Points), panel.Layers[3].(figure.Line)
+	if wide.Label != "ψ₁ = ∞" || !slices.Equal(wide.X, g.Lambda) || wide.Y[1] != points[5].Risk || !panel.X.Log {
+		t.Errorf("second curve %+v on %+v", wide, panel.X)
+	}
+	if best.X[0] != points[7].Model.Lambda || best.Y[0] != points[7].Risk || best.Color != wide.Color {
+		t.Errorf("best penalty's marker %+v", best)
+	}
+}
+
+func TestAnyGridCanBeDrawnUpToTheLimit(t *testing.T) {
+	for name, change := range map[string]func(*theory.Grid){
+		"one point":   func(*theory.Grid) {},
+		"activations": func(g *theory.Grid) { g.Activations = kernels.Activations() },
+		"poles":       func(g *theory.Grid) { g.Psi1, g.Lambda, g.Noise = g.Psi2, []float64{0}, []float64{0, 1} },
+		"nothing":     func(g *theory.Grid) { g.Psi2, g.Signal, g.Noise = []float64{1, 9, math.Inf(1)}, 0, []float64{0} },
+	} {
+		g, points := grid(t, change)
+		f, err := Figure(g, points, Quantities())
+		if err == nil {
+			err = f.Write(io.Discard, figure.SVG)
+		}
+		if err != nil || len(f.Panels) != len(Quantities()) {
+			t.Errorf("%s: %d panels, %v", name, len(f.Panels), err)
+		}
+	}
+	g, points := grid(t, func(g *theory.Grid) {
+		g.Psi1, g.Noise, g.Activations = []float64{1, 2, 3, 4, 5}, []float64{1, 2, 3, 4, 5}, kernels.Activations()
+	})
+	if _, err := Figure(g, points, Quantities()); err == nil {
+		t.Error("40 curves were not refused")
+	}
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/curves"
+	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/theory"
+)
+
+func newTheoryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "theory",
+		Short: "Print the limits of risk, PPV and CI length as d grows",
+		Long: `Print the limits as d grows with N/d and n/d fixed. Nothing is simulated.
+
+After the limits of a study's metrics come:
+  V             nl2 over the variance of y (Shen and Bellec)
+  R             V at infinite width
+  ratio         risk / (ppv - noise) (Baek et al.)
+  critical_snr  the SNR below which a wide model's best penalty is positive
+  rank          1 for the activation with the shortest interval in its setting
+
+` + sweepHelp,
+		Example: `  randfeat theory --psi1 inf --psi2 3 --activation all --lambda opt
+  randfeat theory --psi1 log:0.1:100:200 --lambda 1e-4,0.01,opt --plot limits.svg`,
+		Args: cobra.NoArgs,
+	}
+	spec := addModelFlags(cmd, true)
+	allowAllActivations(cmd)
+	format := addFormatFlag(cmd)
+	plot := addPlotFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		grids, err := evaluateTheory(*spec)
+		if err != nil {
+			return err
+		}
+		if err := plot.save(cmd, grids); err != nil {
+			return err
+		}
+		return printTheory(cmd.OutOrStdout(), *format, grids)
+	}
+	return cmd
+}
+
+// allowAllActivations lets --activation take the word "all".
+func allowAllActivations(cmd *cobra.Command) {
+	flag := cmd.Flags().Lookup("activation")
+	list := flag.Value
+	flag.Usage += ", or all"
+	flag.Value = &parsedFlag{list.Type(), list.String(), func(text string) error {
+		if strings.EqualFold(text, "all") {
+			text = listText(kernels.Activations())
+		}
+		return list.Set(text)
+	}}
+}
+
+type evaluatedGrid struct {
+	theory.Grid
+	points []theory.Point
+}
+
+// evaluateTheory gives one grid, or one for each d if --n or --features needs d
+// to make a ratio.
+func evaluateTheory(spec study.Spec) ([]evaluatedGrid, error) {
+	spec, err := spec.Normalized()
+	if err != nil {
+		return nil, err
+	}
+	if spec.Samples == nil && spec.Features == nil {
+		spec.D = spec.D[:1]
+	}
+	var grids []evaluatedGrid
+	for _, d := range spec.D {
+		g := evaluatedGrid{Grid: theory.Grid{
+			Psi1: ratios(spec.Psi1, spec.Features, d), Psi2: ratios(spec.Psi2, spec.Samples, d),
+			Activations: spec.Activations, Lambda: spec.Lambda, BestLambda: spec.BestLambda, Noise: spec.Noise,
+			Signal: spec.Signal, Nonlinear: spec.Nonlinear, Intercept: spec.Intercept,
+		}}
+		if g.points, err = g.Points(); err != nil {
+			return nil, err
+		}
+		if cells := int64(len(g.points)) * int64(len(spec.D)); cells > theory.MaxPoints {
+			return nil, usageErrorf("--d: the sweeps make %d cells, and the most is %d", cells, theory.MaxPoints)
+		}
+		grids = append(grids, g)
+	}
+	return grids, nil
+}
+
+// ratios is given, or else each of sizes over d.
+func ratios(given []float64, sizes []int, d int) []float64 {
+	for _, size := range sizes {
+		given = append(given, float64(size)/float64(d))
+	}
+	return given
+}
+
+// printTheory prints a row for each point: in the grid's order for programs, and
+// for people with each setting's activations together, shortest interval first.
+func printTheory(w io.Writer, format output.Format, grids []evaluatedGrid) error {
+	rows := output.NewWriter(w, format, append(curves.Columns(), "rank")...)
+	wins, settings := map[string]int{}, 0
+	for _, g := range grids {
+		ranking := curves.Rank(g.Grid, g.points)
+		places := slices.Concat(ranking...)
+		if format != output.Table {
+			slices.SortFunc(places, func(a, b curves.Place) int { return cmp.Compare(a.Index, b.Index) })
+		}
+		for _, place := range places {
+			rows.Row(append(curves.Row(g.points[place.Index]), place.Rank)...)
+		}
+		for _, setting := range ranking {
+			wins[winners(g.points, setting)]++
+			settings++
+		}
+	}
+	if err := rows.Close(); err != nil || format != output.Table || len(grids[0].Activations) == 1 {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "\nShortest interval: %s.\n", describeWins(wins, settings))
+	return err
+}
+
+// winners names the activations of rank 1, as in "relu" or "sigmoid = tanh".
+func winners(points []theory.Point, setting []curves.Place) string {
+	var names []string
+	for _, place := range setting {
+		if place.Rank == 1 {
+			names = append(names, points[place.Index].Model.Activation.String())
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(names, " = ")
+}
+
+func describeWins(wins map[string]int, settings int) string {
+	names := slices.SortedFunc(maps.Keys(wins), func(a, b string) int { return cmp.Or(wins[b]-wins[a], cmp.Compare(a, b)) })
+	if settings == 1 {
+		return names[0]
+	}
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%s in %d", name, wins[name])
+	}
+	names[0] += fmt.Sprintf(" of %d settings", settings)
+	return strings.Join(names, ", ")
+}
+
+// theoryPlot holds --plot and --plot-columns.
+type theoryPlot struct {
+	path string
+	show []curves.Quantity
+}
+
+func addPlotFlags(cmd *cobra.Command) *theoryPlot {
+	p := &theoryPlot{show: curves.Quantities()[:4]}
+	cmd.Flags().Var(&parsedFlag{"file", "", func(text string) error {
+		p.path = text
+		return figure.CheckPath(text)
+	}}, "plot", "draw the curves in this .svg, .pdf or .png file")
+	cmd.Flags().Var(&parsedFlag{"list", "risk,ppv,train_error,nl2", func(text string) error {
+		p.show = nil
+		for name := range strings.SplitSeq(text, ",") {
+			q, err := curves.ParseQuantity(strings.TrimSpace(name))
+			if err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(p.show, func(shown curves.Quantity) bool { return shown.Name == q.Name }) {
+				p.show = append(p.show, q)
+			}
+		}
+		return nil
+	}}, "plot-columns", "the columns to draw, a panel each")
+	return p
+}
+
+func (p *theoryPlot) save(cmd *cobra.Command, grids []evaluatedGrid) error {
+	switch {
+	case p.path == "" && cmd.Flags().Changed("plot-columns"):
+		return usageErrorf("--plot-columns: needs --plot")
+	case p.path == "":
+		return nil
+	case len(grids) > 1:
+		return usageErrorf("--plot: give one --d, or sweep --psi1 and --psi2 in place of sizes")
+	}
+	f, err := curves.Figure(grids[0].Grid, grids[0].points, p.show)
+	if err != nil {
+		return usageErrorf("--plot: %w", err)
+	}
+	return f.Save(p.path)
+}
