@@ -32,6 +32,7 @@ func commands() []*cobra.Command {
 		// One constructor to a line.
 		newDoctorCommand(),
 		newTheoryCommand(),
+		newReproduceCommand(),
 	}
 }
 

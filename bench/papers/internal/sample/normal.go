@@ -21,6 +21,9 @@ func StandardNormalP(x []float64) float64 { return knownNormalTail(andersonDarli
 
 // andersonDarling is the statistic A² against a given normal distribution.
 func andersonDarling(x []float64, mean, sd float64) float64 {
+	if len(x) < MinSize {
+		return math.NaN()
+	}
 	n, sum := float64(len(x)), 0.0
 	for i, v := range slices.Sorted(slices.Values(x)) {
 		z, rank := (v-mean)/sd, float64(2*i+1)

@@ -1,6 +1,9 @@
 package sample
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Overlap estimates the area under both densities, ∫ min(f, g): 1 for the same
 // distribution and 0 for disjoint ones.
@@ -10,6 +13,9 @@ import "slices"
 // at most twice, as normal ones do. It errs low, by about 1.8/√n at worst, which
 // is when the distributions are the same.
 func Overlap(x, y []float64) float64 {
+	if min(len(x), len(y)) < MinSize {
+		return math.NaN()
+	}
 	x, y = slices.Sorted(slices.Values(x)), slices.Sorted(slices.Values(y))
 	// Counts are cross-multiplied so that the sums are exact.
 	var i, j, most, least int

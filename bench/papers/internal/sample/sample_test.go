@@ -46,6 +46,15 @@ func TestIntervalsCoverAtTheirLevelWithoutNormality(t *testing.T) {
 	checkRate(t, "SD", 0.95, func(rng *rand.Rand) bool {
 		return SD(draw(400, func() float64 { return 3 * skewed(rng) }), 0.95).Covers(3)
 	})
+	checkRate(t, "mean of ten", 0.95, func(rng *rand.Rand) bool { return Mean(normal(rng, 10, 2, 3), 0.95).Covers(2) })
+	checkRate(t, "ratio of log-normal pairs", 0.95, func(rng *rand.Rand) bool {
+		y := draw(20, rng.ExpFloat64)
+		x := make([]float64, len(y))
+		for i := range x {
+			x[i] = 3 * y[i] * math.Exp(2*rng.NormFloat64())
+		}
+		return Ratio(x, y, 0.95).Covers(3)
+	})
 	checkRate(t, "variance ratio of pairs with correlation 0.8", 0.9, func(rng *rand.Rand) bool {
 		x := draw(400, func() float64 { return skewed(rng) })
 		y := make([]float64, len(x))
@@ -131,7 +140,21 @@ func TestOverlapOfNormalDistributions(t *testing.T) {
 			t.Errorf("overlap with N(%v, %v²) = %v, want %v", c.mean, c.sd, got, c.want)
 		}
 	}
-	if tied := []float64{1, 1, 2, 2}; Overlap(tied, tied) != 1 {
+	if tied := []float64{1, 1, 1, 2, 2, 2, 2, 2}; Overlap(tied, tied) != 1 {
 		t.Errorf("a sample overlaps itself by %v", Overlap(tied, tied))
+	}
+}
+
+func TestSmallSamplesGetNoInference(t *testing.T) {
+	for n := range MinSize {
+		x := normal(rand.New(rand.NewPCG(9, 9)), n, 10, 1)
+		for i, v := range []float64{
+			Mean(x, 0.95).Lower, Ratio(x, x, 0.95).Upper, SD(x, 0.95).Lower, VarianceRatio(x, x, 0.95).Lower,
+			ScalingExponent([]float64{1, 2}, [][]float64{x, x}, 0.95).Upper, NormalP(x), StandardNormalP(x), Overlap(x, x),
+		} {
+			if !math.IsNaN(v) {
+				t.Errorf("statistic %d of %d values is %v", i, n, v)
+			}
+		}
 	}
 }

@@ -1,6 +1,5 @@
 // Package sample holds the estimates and tests that judge the papers' claims
-// about distributions. Every function needs at least [MinSize] values in each
-// sample, and not all equal.
+// about distributions. What needs more than a sample holds is NaN.
 package sample
 
 import (
@@ -11,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// MinSize is the smallest sample for which the p-values' approximations hold.
+// MinSize is the smallest sample that gets an interval, a p-value or an overlap.
 const MinSize = 8
 
 // Estimate is a value with its confidence interval.
@@ -22,8 +21,27 @@ func (e Estimate) Covers(x float64) bool { return e.Lower <= x && x <= e.Upper }
 
 // interval is Student's interval from a sample of the given size.
 func interval(value, stdErr float64, size int, level float64) Estimate {
+	if size < MinSize {
+		return Estimate{value, math.NaN(), math.NaN()}
+	}
 	half := stdErr * distuv.StudentsT{Sigma: 1, Nu: float64(size - 1)}.Quantile((1+level)/2)
 	return Estimate{value, value - half, value + half}
+}
+
+// Mean estimates the mean.
+func Mean(x []float64, level float64) Estimate {
+	mean, sd := stat.MeanStdDev(x, nil)
+	return interval(mean, sd/math.Sqrt(float64(len(x))), len(x), level)
+}
+
+// Ratio estimates the geometric mean of x[i]/y[i], for positive pairs. Unlike a
+// difference of means, it is not swayed by the heavy tail of the risk at N = n.
+func Ratio(x, y []float64, level float64) Estimate {
+	logs := make([]float64, len(x))
+	for i := range x {
+		logs[i] = math.Log(x[i] / y[i])
+	}
+	return Mean(logs, level).exp()
 }
 
 func (e Estimate) exp() Estimate {

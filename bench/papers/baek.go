@@ -1,0 +1,129 @@
+package papers
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// The colours of risk and PPV in every figure.
+const (
+	ppvColor figure.Color = iota + 1
+	riskColor
+)
+
+func baek1(j *job) error {
+	const small, moderate, widest = 1e-6, 0.01, 9
+	spec := j.spec(20, []float64{0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, widest}, solver.Risk, solver.PPV)
+	spec.Lambda, spec.Noise = []float64{small, moderate}, []float64{0}
+	s, err := j.simulate(spec)
+	if err != nil {
+		return err
+	}
+	limits, err := j.limits(grid{psi1: span(0.025, widest, 360), psi2: list(paperPsi2), lambda: list(spec.Lambda...), noise: list(0), signal: 1})
+	if err != nil {
+		return err
+	}
+	j.tabulateReplicates(s)
+
+	for _, lambda := range spec.Lambda {
+		replicates := figure.Scatter{Label: "PPV, replicates", Color: ppvColor}
+		for _, psi1 := range spec.Psi1 {
+			cell := s.cell(psi1, lambda)
+			ppv, c := s.values(cell, solver.PPV), s.Cells[cell]
+			replicates.X = append(replicates.X, slices.Repeat([]float64{float64(c.Features) / float64(c.D)}, len(ppv))...)
+			replicates.Y = append(replicates.Y, ppv...)
+		}
+		curve := limits.where(lambdaOf, lambda)
+		ppv, risk := curve.line("PPV, limit", psi1Of, ppvOf), curve.line("risk, limit", psi1Of, riskOf)
+		ppv.Color, risk.Color = figure.Black, riskColor
+		j.Figure.Panels = append(j.Figure.Panels, figure.Panel{
+			Title: fmt.Sprintf("λ = %v, d = %d", lambda, spec.D[0]), X: widthAxis,
+			Y:      figure.Axis{Label: "PPV and risk", Log: true, Min: 0.03, Max: 20},
+			Layers: []figure.Layer{interpolation(paperPsi2), replicates, ppv, risk},
+		})
+	}
+
+	j.claim("At a small penalty the risk has a peak at N = n.", s.peak(solver.Risk, small))
+	ppvPeak := s.peak(solver.PPV, small)
+	j.claim("PPV has no such peak.", finding{not(ppvPeak.verdict), ppvPeak.text})
+	j.claim("The limit describes the simulated PPV (means within 10%).", s.nearLimit(solver.PPV, 0.1))
+	var wider []finding
+	for _, lambda := range spec.Lambda {
+		cell := s.cell(widest, lambda)
+		ratio := s.ratio(series{cell, solver.PPV}, series{cell, solver.Risk})
+		wider = append(wider, found(above(ratio, 1), "λ = %v: at N = 3n, ppv is %s times the risk", lambda, show(ratio)))
+	}
+	j.claim("Without noise, a wide model's PPV exceeds its risk.", wider...)
+	return nil
+}
+
+func baek2(j *job) error {
+	const quiet, loud = 0.2, 5
+	ratios := logSpan(0.01, 1e4, 241).andInfinity()
+	g := grid{psi1: ratios, psi2: list(paperPsi2), lambda: bestLambda, noise: list(quiet, loud), signal: 1}
+	byWidth, err := j.tabulate(g)
+	if err != nil {
+		return err
+	}
+	g.psi1, g.psi2 = g.psi2, g.psi1
+	bySamples, err := j.tabulate(g)
+	if err != nil {
+		return err
+	}
+
+	panel := func(title string, axis figure.Axis, all points, x coordinate) figure.Panel {
+		p := figure.Panel{Title: title, X: logarithmic(axis), Y: figure.Axis{Label: "risk / (PPV − noise) at the best λ"}}
+		p.Layers = []figure.Layer{figure.HLine{Y: 1}, interpolation(paperPsi2)}
+		for _, noise := range g.noise.values {
+			p.Layers = append(p.Layers, all.where(noiseOf, noise).line(fmt.Sprintf("noise %v (SNR %v)", noise, 1/noise), x, ratioOf))
+		}
+		return p
+	}
+	j.Figure.Panels = []figure.Panel{
+		panel("ψ₂ = 3", widthAxis, byWidth, psi1Of),
+		panel("ψ₁ = 3", figure.Axis{Label: "sample size ψ₂ = n/d"}, bySamples, psi2Of),
+	}
+
+	isOne := func(ratio float64) Verdict { return exactly(math.Abs(ratio-1) < 1e-10) }
+	noisy, clean := byWidth.where(noiseOf, loud).last(), byWidth.where(noiseOf, quiet).last()
+	j.claim("Below the critical SNR, the best λ is positive and makes wide risk equal PPV − noise.",
+		found(both(isOne(noisy.Ratio), exactly(noisy.Model.Lambda > 0)), "SNR %v, critical %.4g: at ψ₁ = ∞, λ = %.4g and the ratio is %.10g",
+			1.0/loud, noisy.CriticalSNR, noisy.Model.Lambda, noisy.Ratio))
+	j.claim("Above it, the best λ is 0 and wide risk is the smaller.",
+		found(exactly(clean.Ratio < 1 && clean.Model.Lambda == 0), "SNR %v: at ψ₁ = ∞, λ = %.4g and the ratio is %.4g",
+			1/quiet, clean.Model.Lambda, clean.Ratio))
+	var agree []finding
+	for _, noise := range g.noise.values {
+		curve := bySamples.where(noiseOf, noise)
+		agree = append(agree, found(isOne(curve.last().Ratio), "noise %v: the ratio is %.4g at ψ₂ = 100, %.4g at 10,000 and %.10g at ∞",
+			noise, curve.where(psi2Of, 100)[0].Ratio, curve.where(psi2Of, 1e4)[0].Ratio, curve.last().Ratio))
+	}
+	j.claim("Risk and PPV − noise agree as ψ₂ → ∞.", agree...)
+	return nil
+}
+
+func baek3(j *job) error {
+	s, err := j.simulate(j.spreadSpec(10_000))
+	if err != nil {
+		return err
+	}
+	j.tabulateReplicates(s)
+	spreads := s.spreads()
+	j.Figure.Columns, j.Figure.PanelWidth = len(spreads), 200
+	for _, c := range spreads {
+		j.Figure.Panels = append(j.Figure.Panels, figure.Panel{
+			Title: fmt.Sprintf("%s, d = %d", c.width, c.cell.D),
+			X:     figure.Axis{Label: "risk and PPV − noise"}, Y: figure.Axis{Label: "density"},
+			Layers: []figure.Layer{
+				figure.Histogram{Label: "PPV − noise", Color: ppvColor, Values: c.ppv},
+				figure.Histogram{Label: "risk", Color: riskColor, Values: c.risk},
+			},
+		})
+	}
+	j.claimSpreads(spreads)
+	return nil
+}

@@ -1,0 +1,120 @@
+// Package papers redraws the figures of Baek, Berchuck and Mukherjee (2023) and of
+// Shen and Bellec (2020), and holds their claims against what it measures.
+//
+// Each figure is made of ordinary studies and theory grids, and its [Outcome] gives
+// the commands that run them. docs/papers.md lists the settings.
+package papers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// Settings changes what is simulated. Figures that show only limits ignore it.
+type Settings struct {
+	// D is the input dimension; nil means the papers' 100. For [Fluctuations] it is
+	// the ladder of dimensions, or just the top of a ladder that halves down to 25.
+	D []int
+	// Replicates is the number for each cell; 0 means the figure's own.
+	Replicates int
+	Seed       uint64
+	// Level is that of every interval and test; 0 means 0.95.
+	Level float64
+	// Run computes a study; nil means [study.Run] with the zero Options.
+	Run func(context.Context, study.Spec) (*study.Results, error)
+}
+
+// Outcome is a figure with its data and findings.
+type Outcome struct {
+	Name, Title string
+	Figure      figure.Figure
+	// Columns names the values in each of Rows, which are numbers or text. NaN is
+	// a missing value.
+	Columns []string
+	Rows    [][]any
+	Claims  []Claim
+	// Commands are the command lines of the studies and theory grids behind it.
+	Commands []string
+	// Failed counts the fits that failed and were left out, and EmptyCells the
+	// cells in which all did.
+	Failed, EmptyCells int
+}
+
+// Fluctuations names the test of Baek et al.'s conjectures over a ladder of d. It
+// is no figure of either paper.
+const Fluctuations = "fluctuations"
+
+type recipe struct {
+	name, title string
+	make        func(*job) error
+}
+
+var recipes = []recipe{
+	{"baek-1", "PPV and risk against width, without noise", baek1},
+	{"baek-2", "Risk over PPV − noise at the best penalty", baek2},
+	{"baek-3", "The distributions of risk and PPV", baek3},
+	{"shen-1", "Double descent of the interval length", shen1},
+	{"shen-2", "Simulated interval length, and the pivot", shen2},
+	{"shen-3", "Interval length at infinite width, by activation", shen3},
+	{Fluctuations, "How risk and PPV fluctuate as d grows", fluctuations},
+}
+
+// Figures names the papers' six figures.
+func Figures() []string {
+	var names []string
+	for _, r := range recipes {
+		if r.name != Fluctuations {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
+// maxD keeps the widest model, of 9d features, within the solver's limit.
+const maxD = solver.MaxSize / 10
+
+// Check reports why [Reproduce] would refuse name or s, without computing. A fault
+// in s.D is a [*solver.FieldError].
+func Check(name string, s Settings) error {
+	if name != Fluctuations && !slices.Contains(Figures(), name) {
+		return fmt.Errorf("unknown figure %q: choose from %s, %s", name, strings.Join(Figures(), ", "), Fluctuations)
+	}
+	if name != Fluctuations && len(s.D) > 1 {
+		return &solver.FieldError{Field: "d", Reason: "only " + Fluctuations + " takes several values"}
+	}
+	for _, d := range s.D {
+		if d < 2 || d > maxD {
+			return &solver.FieldError{Field: "d", Reason: fmt.Sprintf("must be from 2 to %d, not %d", maxD, d)}
+		}
+	}
+	if name == Fluctuations && len(ladder(s.D)) < 2 {
+		return &solver.FieldError{Field: "d", Reason: "a slope needs two or more dimensions, or one of 4 or more to halve"}
+	}
+	return nil
+}
+
+// Reproduce computes one of [Figures], or [Fluctuations].
+func Reproduce(ctx context.Context, name string, s Settings) (*Outcome, error) {
+	if err := Check(name, s); err != nil {
+		return nil, err
+	}
+	s.Level = cmp.Or(s.Level, study.DefaultSpec().Level)
+	if s.Run == nil {
+		s.Run = func(ctx context.Context, spec study.Spec) (*study.Results, error) {
+			return study.Run(ctx, spec, study.Options{})
+		}
+	}
+	r := recipes[slices.IndexFunc(recipes, func(r recipe) bool { return r.name == name })]
+	j := &job{ctx: ctx, Settings: s, Outcome: &Outcome{Name: r.name, Title: r.title}}
+	if err := r.make(j); err != nil {
+		return nil, err
+	}
+	return j.Outcome, nil
+}

@@ -1,0 +1,146 @@
+package papers
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/randfeat/randfeat/bench/papers/internal/sample"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// paperPsi2 is n/d in every simulation of both papers.
+const paperPsi2 = 3.0
+
+// spec is the start of a figure's study: ReLU, d = 100 and n = 3d, and the
+// figure's own number of replicates, as far as the settings leave them.
+func (j *job) spec(replicates int, psi1 []float64, metrics ...solver.Metric) study.Spec {
+	spec := study.DefaultSpec()
+	spec.D = []int{100}
+	if len(j.D) > 0 {
+		spec.D = j.D
+	}
+	spec.Psi1, spec.Psi2, spec.Metrics = psi1, []float64{paperPsi2}, metrics
+	spec.Replicates, spec.Seed, spec.Level = cmp.Or(j.Replicates, replicates), j.Seed, j.Level
+	return spec
+}
+
+// simulation is a finished study of one d, whose sweeps are ψ₁ and perhaps λ.
+type simulation struct {
+	*study.Results
+	summary []study.Statistic
+	// count is the number of replicates asked for. A resumed folder may hold more.
+	count int
+}
+
+// simulate runs a study, and records its command and its failures.
+func (j *job) simulate(spec study.Spec) (simulation, error) {
+	j.Commands = append(j.Commands, spec.Command())
+	results, err := j.Run(j.ctx, spec)
+	if err != nil {
+		return simulation{}, err
+	}
+	s := simulation{Results: results, summary: results.Summary()}
+	s.count, _ = slices.BinarySearch(results.Replicates, spec.Replicates)
+	for cell := range s.Cells {
+		good := len(s.values(cell, solver.TrainError))
+		if j.Failed += s.count - good; good == 0 {
+			j.EmptyCells++
+		}
+	}
+	return s, nil
+}
+
+// cell finds the cell of one of the study's ψ₁ and λ.
+func (s simulation) cell(psi1, lambda float64) int {
+	position := []int{slices.Index(s.Spec.Psi1, psi1), slices.Index(s.Spec.Lambda, lambda)}
+	return s.CellAt(position[:len(s.Sweeps())]...)
+}
+
+// series is one metric of one cell.
+type series struct {
+	cell   int
+	metric solver.Metric
+}
+
+// pairs gives two series over the replicates that are good in both.
+func (s simulation) pairs(a, b series) (x, y []float64) {
+	for i := range s.count {
+		if s.Status(a.cell, i) == solver.OK && s.Status(b.cell, i) == solver.OK {
+			x, y = append(x, s.Value(a.cell, i, a.metric)), append(y, s.Value(b.cell, i, b.metric))
+		}
+	}
+	return x, y
+}
+
+func (s simulation) values(cell int, m solver.Metric) []float64 {
+	x, _ := s.pairs(series{cell, m}, series{cell, m})
+	return x
+}
+
+func (s simulation) ratio(a, b series) sample.Estimate {
+	x, y := s.pairs(a, b)
+	return sample.Ratio(x, y, s.Spec.Level)
+}
+
+func (s simulation) limit(cell int, m solver.Metric) float64 {
+	return s.summary[cell*len(s.Metrics)+slices.Index(s.Metrics, m)].Theory
+}
+
+// peak judges whether a metric is higher at N = n than at both N = n/2 and
+// N = 3n/2. Cells share their draws, so it compares within replicates.
+func (s simulation) peak(m solver.Metric, lambda float64) finding {
+	at := func(relativeWidth float64) series { return series{s.cell(relativeWidth*paperPsi2, lambda), m} }
+	narrower, wider := s.ratio(at(1), at(0.5)), s.ratio(at(1), at(1.5))
+	return found(both(above(narrower, 1), above(wider, 1)),
+		"%s at N = n is %s times that at n/2, and %s times that at 3n/2", m, show(narrower), show(wider))
+}
+
+// nearLimit judges whether each cell's mean is within a share of its limit.
+func (s simulation) nearLimit(m solver.Metric, share float64) finding {
+	var verdicts []Verdict
+	var within, worst int
+	var gaps []float64
+	for cell := range s.Cells {
+		x := s.values(cell, m)
+		floats.Scale(1/s.limit(cell, m), x)
+		mean := sample.Mean(x, s.Spec.Level)
+		verdicts, gaps = append(verdicts, between(mean, 1-share, 1+share)), append(gaps, mean.Value-1)
+		if math.Abs(gaps[cell]) <= share {
+			within++
+		}
+		if math.Abs(gaps[cell]) > math.Abs(gaps[worst]) {
+			worst = cell
+		}
+	}
+	c := s.Cells[worst]
+	return found(overall(verdicts...), "within in %d of %d cells; the largest gap is %s%%, at N = %d and λ = %v",
+		within, len(s.Cells), short(100*gaps[worst]), c.Features, c.Lambda)
+}
+
+// tabulateReplicates makes the figure's data a row for each cell and replicate, with the
+// metrics and then their limits.
+func (j *job) tabulateReplicates(s simulation) {
+	metrics := slices.DeleteFunc(slices.Clone(s.Metrics), func(m solver.Metric) bool { return m == solver.TrainError })
+	j.Columns = []string{"d", "n", "features", "activation", "lambda", "noise", "replicate", "status"}
+	for _, suffix := range []string{"", "_theory"} {
+		for _, m := range metrics {
+			j.Columns = append(j.Columns, string(m)+suffix)
+		}
+	}
+	for cell, c := range s.Cells {
+		for i := range s.count {
+			row := []any{c.D, c.Samples, c.Features, c.Activation, c.Lambda, c.Noise, s.Replicates[i], string(s.Status(cell, i))}
+			for _, m := range metrics {
+				row = append(row, s.Value(cell, i, m))
+			}
+			for _, m := range metrics {
+				row = append(row, s.limit(cell, m))
+			}
+			j.Rows = append(j.Rows, row)
+		}
+	}
+}

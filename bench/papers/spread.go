@@ -1,0 +1,106 @@
+package papers
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/randfeat/randfeat/bench/papers/internal/sample"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// The widths at which the distributions of risk and PPV are compared.
+const (
+	narrow = iota
+	square
+	wide
+)
+
+var spreadWidths = [...]struct {
+	psi1  float64
+	label string
+}{narrow: {1, "N = n/3"}, square: {paperPsi2, "N = n"}, wide: {2 * paperPsi2, "N = 2n"}}
+
+// spreadSpec is the study behind baek-3, and behind each rung of the fluctuations.
+func (j *job) spreadSpec(replicates int) study.Spec {
+	spec := j.spec(replicates, nil, solver.Risk, solver.PPV)
+	for _, w := range spreadWidths {
+		spec.Psi1 = append(spec.Psi1, w.psi1)
+	}
+	spec.Lambda, spec.Noise = []float64{0.01}, []float64{0.2}
+	return spec
+}
+
+// spread holds the paired draws of risk and of PPV − noise in one cell.
+type spread struct {
+	cell          solver.Cell
+	width         string
+	risk, ppv     []float64
+	varianceRatio sample.Estimate // of PPV to risk
+	overlap       float64
+}
+
+// spreads has an entry for each of spreadWidths.
+func (s simulation) spreads() []spread {
+	var all []spread
+	for _, w := range spreadWidths {
+		cell := s.cell(w.psi1, s.Spec.Lambda[0])
+		c := spread{cell: s.Cells[cell], width: w.label}
+		c.risk, c.ppv = s.pairs(series{cell, solver.Risk}, series{cell, solver.PPV})
+		floats.AddConst(-c.cell.Noise, c.ppv)
+		c.varianceRatio, c.overlap = sample.VarianceRatio(c.ppv, c.risk, s.Spec.Level), sample.Overlap(c.ppv, c.risk)
+		all = append(all, c)
+	}
+	return all
+}
+
+// spreadMetrics are the two quantities of a spread.
+var spreadMetrics = [...]struct {
+	name, label string
+	of          func(spread) []float64
+}{
+	{"risk", "risk", func(c spread) []float64 { return c.risk }},
+	{"ppv", "PPV", func(c spread) []float64 { return c.ppv }},
+}
+
+func skewness(x []float64) float64 {
+	if len(x) < sample.MinSize {
+		return math.NaN()
+	}
+	return stat.Skew(x, nil)
+}
+
+// claimSpreads judges what Baek et al. say of the two distributions, at one d.
+func (j *job) claimSpreads(at []spread) {
+	atD := fmt.Sprintf("At d = %d, ", at[0].cell.D)
+	// The tests share the error rate, by Bonferroni's rule.
+	cutoff := (1 - j.Level) / float64(len(at)*len(spreadMetrics))
+	var normal []finding
+	for _, metric := range spreadMetrics {
+		for _, c := range at {
+			p := sample.NormalP(metric.of(c))
+			normal = append(normal, found(atLeast(p, cutoff), "%s at %s: skewness %s, p %s", metric.name, c.width, short(skewness(metric.of(c))), showP(p)))
+		}
+	}
+	j.claim(fmt.Sprintf("%sboth are Gaussian (Anderson–Darling p ≥ %.2g).", atD, cutoff), normal...)
+
+	ratio := func(c spread, low, high float64) finding {
+		return found(between(c.varianceRatio, low, high), "%s: Var ppv / Var risk is %s", c.width, show(c.varianceRatio))
+	}
+	j.claim(atD+"PPV varies less than risk when N ≤ n.", ratio(at[narrow], 0, 1), ratio(at[square], 0, 1))
+	j.claim(atD+"a wide model's two variances are of one order (within 10 times).", ratio(at[wide], 0.1, 10))
+	j.claim(atD+"risk and PPV − noise barely overlap at N = n (by 0.05 at most).",
+		found(atLeast(0.05-at[square].overlap, 0), "the overlap is %s there, %s at %s and %s at %s",
+			short(at[square].overlap), short(at[narrow].overlap), at[narrow].width, short(at[wide].overlap), at[wide].width))
+}
+
+// showP gives a p-value with its relation, and no digits where the tail is not known well.
+func showP(p float64) string {
+	if p < 1e-4 {
+		return "< 0.0001"
+	}
+	return "= " + short(p)
+}

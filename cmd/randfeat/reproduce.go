@@ -1,0 +1,186 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/papers"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/progress"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// reproduction holds the flags of reproduce.
+type reproduction struct {
+	settings papers.Settings
+	dir      string
+	keep     bool
+	backend  *backendFlags
+	format   *output.Format
+	// noted holds the notes already printed, which every study would repeat.
+	noted map[string]bool
+}
+
+func newReproduceCommand() *cobra.Command {
+	r := &reproduction{noted: map[string]bool{}}
+	cmd := &cobra.Command{
+		Use:   "reproduce NAME...",
+		Short: "Redraw the papers' figures, and check their claims",
+		Long: `Redraw a figure as NAME.svg and NAME.png, with its data in NAME.csv. Print the
+paper's claims beside what was measured, and the study and theory commands behind
+the figure, in which any setting can be changed.
+
+  baek-1        PPV and risk against width, without noise
+  baek-2        risk over PPV - noise at the best penalty (limits only)
+  baek-3        the distributions of risk and PPV
+  shen-1        double descent of the interval length (limits only)
+  shen-2        simulated interval length, and the pivot
+  shen-3        interval length at infinite width, by activation (limits only)
+  all           these six
+  fluctuations  Baek et al.'s conjectures, over a ladder of d
+
+For fluctuations, --d is the ladder as a list, or its top, which is halved down to
+25. The default is 25,50,100,200,400.`,
+		Example: `  randfeat reproduce all --out figures
+  randfeat reproduce fluctuations --d 3200 --backend cuda --keep --out figures`,
+		ValidArgs: append(papers.Figures(), "all", papers.Fluctuations),
+		RunE:      r.run,
+	}
+	cmd.Flags().StringVar(&r.dir, "out", ".", "folder for the files")
+	addSizesFlag(cmd, &r.settings.D, "d", "input dimension of the simulations (default 100)")
+	addCountFlag(cmd, &r.settings.Replicates, 1, study.MaxReplicates, "replicates", "replicates of each cell (default the figure's own)")
+	addSeedFlag(cmd, &r.settings.Seed)
+	addLevelFlag(cmd, &r.settings.Level)
+	r.backend = addBackendFlags(cmd)
+	cmd.Flags().BoolVar(&r.keep, "keep", false, "keep each study in a folder under --out, so that running again resumes it")
+	r.format = addFormatFlag(cmd)
+	return cmd
+}
+
+func (r *reproduction) run(cmd *cobra.Command, args []string) error {
+	names, err := r.names(args)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+		return usageErrorf("--out: %w", err)
+	}
+	var claims *output.Writer
+	if *r.format != output.Table {
+		claims = output.NewWriter(cmd.OutOrStdout(), *r.format, "figure", "claim", "measured", "verdict")
+	}
+	var empty []error
+	for _, name := range names {
+		var outcome *papers.Outcome
+		if outcome, err = r.reproduce(cmd, name); err != nil {
+			break
+		}
+		if err = r.print(cmd, claims, outcome); err != nil {
+			break
+		}
+		if outcome.EmptyCells > 0 {
+			empty = append(empty, fmt.Errorf("%s: %d cells have no good replicate", name, outcome.EmptyCells))
+		}
+	}
+	if claims != nil {
+		err = errors.Join(err, claims.Close())
+	}
+	return errors.Join(append(empty, err)...)
+}
+
+// names expands and checks the arguments, so that nothing is refused after long work.
+func (r *reproduction) names(args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, usageErrorf("name a figure: %s, all or %s", strings.Join(papers.Figures(), ", "), papers.Fluctuations)
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		if words[i] = strings.ToLower(arg); words[i] == "all" {
+			words[i] = listText(papers.Figures())
+		}
+	}
+	return parseList(listText(words), func(name string) (string, error) {
+		err := papers.Check(name, r.settings)
+		if _, named := errors.AsType[*solver.FieldError](err); err != nil && !named {
+			err = usageErrorf("%w, or all", err)
+		}
+		return name, err
+	})
+}
+
+// reproduce computes one figure and saves its files.
+func (r *reproduction) reproduce(cmd *cobra.Command, name string) (*papers.Outcome, error) {
+	settings := r.settings
+	settings.Run = func(ctx context.Context, spec study.Spec) (*study.Results, error) {
+		meter := progress.New(cmd.ErrOrStderr(), fmt.Sprintf("replicates of %s at d %d", name, spec.D[0]))
+		defer meter.Close()
+		options := r.backend.studyOptions(cmd)
+		options.Progress = meter.Update
+		options.Notify = func(line string) {
+			if !r.noted[line] {
+				r.noted[line] = true
+				meter.Println(line)
+			}
+		}
+		if r.keep {
+			options.Dir = filepath.Join(r.dir, fmt.Sprintf("%s-d%d", name, spec.D[0]))
+		}
+		return study.Run(ctx, spec, options)
+	}
+	outcome, err := papers.Reproduce(cmd.Context(), name, settings)
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Failed > 0 {
+		warnf(cmd, "%s: %d fits failed, and are left out of the figure and the claims", name, outcome.Failed)
+	}
+	return outcome, saveOutcome(filepath.Join(r.dir, name), outcome)
+}
+
+func saveOutcome(stem string, outcome *papers.Outcome) error {
+	var data bytes.Buffer
+	rows := output.NewWriter(&data, output.CSV, outcome.Columns...)
+	for _, row := range outcome.Rows {
+		rows.Row(row...)
+	}
+	if err := rows.Close(); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(stem+".csv", data.Bytes(), 0o666), outcome.Figure.Save(stem+".svg"), outcome.Figure.Save(stem+".png"))
+}
+
+// print shows an outcome to a reader. If there is a writer of claims, they go
+// there and the rest to standard error.
+func (r *reproduction) print(cmd *cobra.Command, claims *output.Writer, outcome *papers.Outcome) error {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s\n", outcome.Name, outcome.Title)
+	for _, c := range outcome.Claims {
+		if claims != nil {
+			claims.Row(outcome.Name, c.Statement, strings.Join(c.Measured, ". "), string(c.Verdict))
+			continue
+		}
+		fmt.Fprintf(&text, "  %-9s  %s\n", c.Verdict, c.Statement)
+		for _, line := range c.Measured {
+			fmt.Fprintf(&text, "  %-9s    %s\n", "", line)
+		}
+	}
+	fmt.Fprintf(&text, "  Wrote %s.svg, .png and .csv from:\n", output.Printable(filepath.Join(r.dir, outcome.Name)))
+	for _, command := range outcome.Commands {
+		fmt.Fprintf(&text, "    %s\n", command)
+	}
+	w := cmd.OutOrStdout()
+	if claims != nil {
+		w = cmd.ErrOrStderr()
+	}
+	_, err := io.WriteString(w, text.String()+"\n")
+	return err
+}
