@@ -1,0 +1,92 @@
+// Package tabular fits random features regression to a user's own table. [Fit]
+// gives an interval for each input's effect and a [Model], which predicts new rows
+// with their uncertainty and can be saved. [Calibrate] measures how often both
+// kinds of interval cover on that table's design.
+//
+// The functions take a [kernels.Backend], and replace whatever it has reserved.
+// An error that an option causes is a [*solver.FieldError]. The methods and their
+// limits are in docs/tables.md.
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// minRows is the fewest rows that leave a residual after a row is held out.
+const minRows = 3
+
+// Data is a table of n rows and d numeric inputs.
+type Data struct {
+	X mat.Matrix // n×d
+	Y []float64  // the target
+	// Names names the columns of X. If nil, they are named 1, 2, ….
+	Names []string
+	// Target names Y, and may be empty.
+	Target string
+	// Factors lists the text columns that some columns of X stand for. The fit only
+	// passes them on to the model, so that new rows can be encoded the same way.
+	Factors []Factor
+}
+
+// Factor is a text column that was encoded as indicator columns, one for each
+// level but the first.
+type Factor struct {
+	Name   string   `json:"name"`
+	Levels []string `json:"levels"`
+}
+
+// resolve validates d and names its columns.
+func (d Data) resolve() (Data, error) {
+	if d.X == nil {
+		return d, errors.New("there are no inputs")
+	}
+	rows, cols := d.X.Dims()
+	if d.Names == nil {
+		for j := range cols {
+			d.Names = append(d.Names, strconv.Itoa(j+1))
+		}
+	}
+	switch {
+	case cols == 0:
+		return d, errors.New("there are no inputs")
+	case len(d.Y) != rows:
+		return d, fmt.Errorf("the inputs have %d rows, but the target has %d", rows, len(d.Y))
+	case rows < minRows:
+		return d, fmt.Errorf("a fit needs at least %d rows, and there are %d", minRows, rows)
+	case len(d.Names) != cols:
+		return d, fmt.Errorf("there are %d names for %d columns", len(d.Names), cols)
+	}
+	if err := checkMatrix(d.X); err != nil {
+		return d, fmt.Errorf("inputs: %w", err)
+	}
+	if err := checkVector(d.Y); err != nil {
+		return d, fmt.Errorf("target: %w", err)
+	}
+	return d, d.checkNames()
+}
+
+func (d Data) checkNames() error {
+	seen := make(map[string]bool, len(d.Names))
+	for _, name := range d.Names {
+		if seen[name] {
+			return fmt.Errorf("two columns are named %q", name)
+		}
+		seen[name] = true
+	}
+	texts := append(slices.Clone(d.Names), d.Target)
+	for _, f := range d.Factors {
+		texts = append(append(texts, f.Name), f.Levels...)
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return fmt.Errorf("the name %q is not UTF-8", text)
+		}
+	}
+	return nil
+}

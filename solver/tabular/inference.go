@@ -1,0 +1,221 @@
+package tabular
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// SlopeKind says what a fit's coefficients estimate.
+type SlopeKind string
+
+// The kinds of slope.
+const (
+	// AverageSlopes are the regression function's derivatives, averaged over the
+	// rows. They differ from OLS's best linear fit unless the truth is linear.
+	AverageSlopes SlopeKind = "average"
+	// OLSSlopes stand in for average slopes when n < 10d.
+	OLSSlopes SlopeKind = "ols"
+	// PaperSlopes are Shen and Bellec's, which rest on the inputs' distribution.
+	PaperSlopes SlopeKind = "papers"
+	// NoSlopes is the default method's answer when d ≥ n − 1.
+	NoSlopes SlopeKind = "none"
+)
+
+// Interval is an estimate with its uncertainty.
+type Interval struct {
+	Estimate, StdError, Lower, Upper float64
+	// PValue is two-sided, for a true value of 0.
+	PValue float64
+}
+
+// Coefficient is the effect of one input, or of a contrast, in the table's own units.
+type Coefficient struct {
+	Name string
+	Interval
+	// HolmPValue is adjusted for testing every input. It is NaN for a contrast.
+	HolmPValue float64
+	// BiasShare is the part of an average slope's variance that comes from the
+	// prior rather than the noise. It is NaN for other kinds.
+	BiasShare float64
+	// OLS is the same from least squares with an intercept. Its fields are NaN
+	// where that has no unique fit.
+	OLS Interval
+}
+
+// Contrast estimates u·β, where u has a weight for each column of the data.
+func (r *Result) Contrast(name string, u []float64) (Coefficient, error) {
+	in := r.inference
+	if r.Slopes == NoSlopes {
+		return Coefficient{}, fieldError("contrast", "this fit has no slopes")
+	}
+	if len(u) != len(in.names) {
+		return Coefficient{}, fieldError("contrast", "has %d weights, but there are %d inputs", len(u), len(in.names))
+	}
+	if err := checkVector(u); err != nil {
+		return Coefficient{}, fieldError("contrast", "%v", err)
+	}
+	unused, scaled := slices.Clone(u), make([]float64, len(in.columns))
+	for j, c := range in.columns {
+		scaled[j], unused[c.Index] = u[c.Index]/c.Scale, 0
+	}
+	if j := slices.IndexFunc(unused, func(v float64) bool { return v != 0 }); j >= 0 {
+		return Coefficient{}, fieldError("contrast", "column %q was dropped from the fit, so it has no slope", in.names[j])
+	}
+	size := floats.Norm(scaled, math.Inf(1))
+	if size == 0 {
+		return Coefficient{}, fieldError("contrast", "every weight is 0")
+	}
+	floats.Scale(1/size, scaled)
+	return in.coefficient(name, scaled, size), nil
+}
+
+// estimator gives intervals for directions in standardised units.
+type estimator struct {
+	slopes []float64
+	// spread gives the standard error of u·slopes and its bias share.
+	spread func(u []float64) (stdError, biasShare float64)
+	// dof is infinite for the normal distribution.
+	dof float64
+}
+
+// interval is the interval for unit times u·slopes.
+func (e *estimator) interval(u []float64, unit, level float64) (Interval, float64) {
+	nan := math.NaN()
+	if e == nil {
+		return Interval{nan, nan, nan, nan, nan}, nan
+	}
+	estimate := floats.Dot(u, e.slopes)
+	stdError, share := e.spread(u)
+	half := e.critical(level) * stdError
+	p := 1.0
+	if estimate != 0 {
+		p = 2 * e.distribution().CDF(-math.Abs(estimate)/stdError)
+	}
+	return Interval{unit * estimate, unit * stdError, unit * (estimate - half), unit * (estimate + half), p}, share
+}
+
+func (e *estimator) critical(level float64) float64 {
+	return e.distribution().Quantile((1 + level) / 2)
+}
+
+func (e *estimator) distribution() interface {
+	CDF(float64) float64
+	Quantile(float64) float64
+} {
+	if math.IsInf(e.dof, 1) {
+		return distuv.UnitNormal
+	}
+	return distuv.StudentsT{Sigma: 1, Nu: e.dof}
+}
+
+// inference holds what intervals need once the table is gone. Either estimator may be nil.
+type inference struct {
+	names       []string
+	columns     []column
+	level       float64
+	method, ols *estimator
+}
+
+func (t *table) infer(f fitted) *inference {
+	in := &inference{names: slices.Clone(t.data.Names), columns: t.columns, level: t.options.Level}
+	if t.hasOLS {
+		fit := t.basis.LeastSquares(f.between, f.within, t.rows)
+		in.ols = &estimator{fit.Slopes, func(u []float64) (float64, float64) { return fit.StdError(u), math.NaN() }, fit.DOF}
+	}
+	switch t.slopes {
+	case OLSSlopes:
+		in.method = in.ols
+	case PaperSlopes:
+		scale, precision := math.Sqrt(f.squaredResiduals())/f.DOF, t.precision
+		spread := func(u []float64) (float64, float64) { return scale * precisionNorm(precision, u), math.NaN() }
+		in.method = &estimator{apply(f.Slopes.Weights, f.between), spread, math.Inf(1)}
+	case AverageSlopes:
+		in.method = &estimator{apply(f.Slopes.Weights, f.between), t.averageSpread(f), f.DOF}
+	}
+	return in
+}
+
+// averageSpread adds two variances: the noise's, from each row's r²/(1 − h), and
+// that of the bias, under the prior on the features' coefficients.
+func (t *table) averageSpread(f fitted) func([]float64) (float64, float64) {
+	variance := t.variance(f)
+	rowSpread := make([]float64, t.groups.Len())
+	for group, m := range t.groups.Size {
+		rowSpread[group] = math.Sqrt(variance) // for a row whose residual is always 0
+		if free := m - 1 + f.Slack[group]; free > 0 {
+			rowSpread[group] = math.Sqrt((f.within[group] + f.Residual[group]*f.Residual[group]) / free)
+		}
+	}
+	slopes, priorSpread := f.Slopes, math.Sqrt(variance/f.Ridge)
+	return func(u []float64) (float64, float64) {
+		weights := combineRows(slopes.Weights, u)
+		floats.Mul(weights, rowSpread)
+		noise, bias := floats.Norm(weights, 2), priorSpread*floats.Norm(combineRows(slopes.Bias, u), 2)
+		total := math.Hypot(noise, bias)
+		if total == 0 {
+			return 0, 0
+		}
+		return total, (bias / total) * (bias / total)
+	}
+}
+
+// apply is m·v.
+func apply(m *mat.Dense, v []float64) []float64 {
+	product := make([]float64, m.RawMatrix().Rows)
+	for i := range product {
+		product[i] = floats.Dot(m.RawRowView(i), v)
+	}
+	return product
+}
+
+// combineRows is uᵀm. It skips zeros, as u usually picks one row.
+func combineRows(m *mat.Dense, u []float64) []float64 {
+	sum := make([]float64, m.RawMatrix().Cols)
+	for i, weight := range u {
+		if weight != 0 {
+			floats.AddScaled(sum, weight, m.RawRowView(i))
+		}
+	}
+	return sum
+}
+
+func (in *inference) coefficient(name string, u []float64, unit float64) Coefficient {
+	c := Coefficient{Name: name, HolmPValue: math.NaN()}
+	c.Interval, c.BiasShare = in.method.interval(u, unit, in.level)
+	c.OLS, _ = in.ols.interval(u, unit, in.level)
+	return c
+}
+
+func (in *inference) coefficients() []Coefficient {
+	if in.method == nil {
+		return nil
+	}
+	all := make([]Coefficient, len(in.columns))
+	u := make([]float64, len(in.columns))
+	for j, c := range in.columns {
+		u[j] = 1
+		all[j] = in.coefficient(in.names[c.Index], u, 1/c.Scale)
+		u[j] = 0
+	}
+	adjustHolm(all)
+	return all
+}
+
+// adjustHolm sets each HolmPValue by Holm's step-down rule.
+func adjustHolm(all []Coefficient) {
+	order := make([]*Coefficient, len(all))
+	for j := range all {
+		order[j] = &all[j]
+	}
+	slices.SortFunc(order, func(a, b *Coefficient) int { return cmp.Compare(a.PValue, b.PValue) })
+	var adjusted float64
+	for rank, c := range order {
+		adjusted = min(1, max(adjusted, float64(len(all)-rank)*c.PValue))
+		c.HolmPValue = adjusted
+	}
+}

@@ -1,0 +1,74 @@
+// Package design prepares a table's inputs on the host: it standardises them,
+// merges identical rows, finds dependent columns and does ordinary least squares.
+//
+// A group of m identical rows becomes one row, multiplied by √m. That changes no
+// fit, removes the singularity that duplicates give a Gram matrix, and turns
+// leaving the group out into leaving one row out.
+package design
+
+import (
+	"encoding/binary"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Groups partitions rows into sets of identical ones, in order of appearance.
+type Groups struct {
+	Of    []int     // each row's group
+	First []int     // each group's first row
+	Size  []float64 // m
+	Root  []float64 // √m
+}
+
+// GroupRows finds the identical rows of z.
+func GroupRows(z *mat.Dense) Groups {
+	rows, _ := z.Dims()
+	g := Groups{Of: make([]int, rows)}
+	seen := make(map[string]int, rows)
+	var key []byte
+	for i := range rows {
+		key = key[:0]
+		for _, v := range z.RawRowView(i) {
+			if v == 0 {
+				v = 0 // −0 has other bits
+			}
+			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v))
+		}
+		group, ok := seen[string(key)]
+		if !ok {
+			group = len(g.First)
+			seen[string(key)] = group
+			g.First, g.Size = append(g.First, i), append(g.Size, 0)
+		}
+		g.Of[i] = group
+		g.Size[group]++
+	}
+	for _, m := range g.Size {
+		g.Root = append(g.Root, math.Sqrt(m))
+	}
+	return g
+}
+
+// Len is the number of groups.
+func (g Groups) Len() int { return len(g.First) }
+
+// Merge gives √m times each group's mean of y, and each group's sum of squares
+// about that mean.
+func (g Groups) Merge(y []float64) (between, within []float64) {
+	between, within = make([]float64, g.Len()), make([]float64, g.Len())
+	for i, group := range g.Of {
+		// Differences from the first row keep the mean of equal values exact.
+		between[group] += y[i] - y[g.First[group]]
+	}
+	for group, first := range g.First {
+		between[group] = y[first] + between[group]/g.Size[group]
+	}
+	for i, group := range g.Of {
+		within[group] += (y[i] - between[group]) * (y[i] - between[group])
+	}
+	for group, root := range g.Root {
+		between[group] *= root
+	}
+	return between, within
+}

@@ -1,0 +1,293 @@
+// Package engine does a table's linear algebra on a backend.
+//
+// It fits y ≈ Qᵀγ + Aα with a penalty κ‖α‖², where Q has orthonormal rows and A
+// holds the features. Every row stands for a group of identical ones, as in package
+// design. With P = I − QᵀQ, this is the plain ridge fit of Py on Ã = PA.
+//
+// The primal route factors ÃᵀÃ. It visits the rows a tile at a time and remakes
+// their features on each visit, so its memory is O(N² + nd). The dual route factors
+// ÃÃᵀ when that is smaller, with all rows in one tile. There I − H = κP(ÃÃᵀ + κI)⁻¹P,
+// so residuals and 1 − h come without cancellation however small they are.
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/internal/ridge"
+)
+
+// Problem is a design with its features. It has g distinct rows of d inputs.
+type Problem struct {
+	Inputs *mat.Dense // g×(d + 1): the inputs, then a 1
+	Size   []float64  // how many rows each stands for
+	// Fixed is Q, p×g. It is nil if everything is penalised.
+	Fixed      *mat.Dense
+	Weights    *mat.Dense // N×(d + 1): the weights, then the bias
+	Activation kernels.Activation
+
+	// Slopes, if set, makes Factor prepare the slopes.
+	Slopes *SlopeTerms
+	// Ridges and Responses are the most that any one call will be given.
+	Ridges, Responses int
+	// Progress, if set, is told the share done of New, Scan, Factor and Solve in turn.
+	Progress func(done float64)
+}
+
+// Engine is a Problem loaded on a backend. It is valid until the backend is put to
+// another use.
+type Engine struct {
+	ridge.Ops
+	memory
+	problem  Problem
+	dual     bool
+	square   bool      // there are as many features as rows left to fit
+	ceiling  []float64 // diag P
+	spectrum ridge.Spectrum
+	loaded   int     // the first row of the tile whose features are in memory, or −1
+	kappa    float64 // of the last Factor
+}
+
+// memory is the engine's views. Feature matrices have a row for each feature, and
+// the columns of one tile of t rows. o is the order of the Gram matrix.
+type memory struct {
+	inputs, weights  kernels.Matrix
+	fixed            kernels.Matrix // Q, or a row of zeros
+	sizes, sizeRoots kernels.Matrix // 1×g
+	projection       kernels.Matrix // (QA)ᵀ, N×p
+	coordinates      kernels.Matrix // scratch for products with Qᵀ
+
+	arguments, features kernels.Matrix // Wx + b and Ãᵀ, N×t
+	whitened            kernels.Matrix // Ãᵀ with L⁻¹ applied, N×t
+	gram, work, root    kernels.Matrix // o×o; root is L⁻¹, or in Scan the reduction's basis
+	line, scalars       kernels.Matrix
+
+	targets      kernels.Matrix // a response in each row
+	rhs, scratch kernels.Matrix // o wide
+	alpha        kernels.Matrix // N wide
+
+	scan   scanMemory
+	slopes slopeMemory
+}
+
+// stage is a pass's part of the progress from 0 to 1.
+type stage struct{ from, to float64 }
+
+var (
+	projectStage = stage{0, 0.04}
+	gramStage    = stage{0.04, 0.2}
+	reduceStage  = stage{0.2, 0.24}
+	scanStage    = stage{0.24, 0.6}
+	factorStage  = stage{0.6, 0.88}
+	slopeStage   = stage{0.88, 0.92}
+	rhsStage     = stage{0.92, 0.96}
+	solveStage   = stage{0.96, 1}
+)
+
+// New reserves b's memory, loads p and forms its Gram matrix.
+func New(ctx context.Context, b kernels.Backend, p Problem) (*Engine, error) {
+	groups, width := len(p.Size), rows(p.Weights)
+	e := &Engine{Ops: ridge.Ops{Backend: b}, problem: p, loaded: -1}
+	free := groups
+	if p.Fixed != nil {
+		free -= rows(p.Fixed)
+	} else {
+		e.problem.Fixed = mat.NewDense(1, groups, nil)
+	}
+	e.dual, e.square, e.ceiling = free <= width, free == width, Slack(e.problem.Fixed)
+
+	var layout kernels.Layout
+	e.layOut(&layout)
+	needs := kernels.Needs{Values: layout.Values(), Batch: 1, Order: e.gram.Rows, Shifts: p.Ridges}
+	if err := b.Reserve(needs); err != nil {
+		return nil, fmt.Errorf("fitting %d distinct rows with %d features: %w", groups, width, err)
+	}
+	b.Begin(ctx)
+	upload(b, e.inputs, p.Inputs)
+	upload(b, e.weights, p.Weights)
+	upload(b, e.fixed, e.problem.Fixed)
+	e.Upload(e.sizes, p.Size)
+	e.Map(kernels.Map{Dst: e.sizeRoots, A: e.sizes, F: kernels.Func{Kind: kernels.Sqrt}, Alpha: 1})
+	e.projectFeatures()
+	return e, e.formGram()
+}
+
+// Dual reports whether the engine factors the rows' Gram matrix.
+func (e *Engine) Dual() bool { return e.dual }
+
+func (e *Engine) layOut(l *kernels.Layout) {
+	p := e.problem
+	groups, inputs := p.Inputs.Dims()
+	width, fixed := rows(p.Weights), rows(p.Fixed)
+	order, tile := width, ridge.TileSize(groups, e.Info().Tile)
+	if e.dual {
+		order, tile = groups, groups
+	}
+	take := func(rows, cols int) kernels.Matrix { return l.Matrix(1, rows, cols) }
+	e.inputs, e.weights, e.fixed = take(groups, inputs), take(width, inputs), take(fixed, groups)
+	e.sizes, e.sizeRoots = take(1, groups), take(1, groups)
+	e.projection, e.coordinates = take(width, fixed), take(max(order, inputs, p.Responses), fixed)
+	e.arguments, e.features, e.whitened = take(width, tile), take(width, tile), take(width, tile)
+	e.gram, e.work, e.root = take(order, order), take(order, order), take(order, order)
+	e.line, e.scalars = take(1, max(order, tile)), take(1, 2)
+	e.targets, e.alpha = take(p.Responses, groups), take(p.Responses, width)
+	e.rhs, e.scratch = take(p.Responses, order), take(p.Responses, order)
+	if p.Ridges > 0 {
+		e.scan = newScanMemory(take, order, tile, p.Ridges, p.Responses)
+	}
+	if p.Slopes != nil {
+		e.slopes = newSlopeMemory(take, groups, inputs-1, width, fixed, order, tile)
+	}
+}
+
+// span is a tile: the rows [from, to).
+type span struct{ from, to int }
+
+func (s span) first() bool { return s.from == 0 }
+
+// of is the tile's columns of a matrix that has one for every row of the table.
+func (s span) of(m kernels.Matrix) kernels.Matrix { return m.ColRange(s.from, s.to) }
+
+// in is the part of a tile-wide buffer that the tile fills.
+func (s span) in(m kernels.Matrix) kernels.Matrix { return m.ColRange(0, s.to-s.from) }
+
+// tiles yields each tile. It stops early once the backend has failed, which the
+// next Download or Wait reports.
+func (e *Engine) tiles(st stage) func(func(span) bool) {
+	return func(yield func(span) bool) {
+		groups := e.inputs.Rows
+		for from := 0; from < groups; from += e.features.Cols {
+			s := span{from, min(from+e.features.Cols, groups)}
+			if !yield(s) || e.Wait() != nil {
+				return
+			}
+			if e.problem.Progress != nil {
+				e.problem.Progress(min(st.to, st.from+(st.to-st.from)*float64(s.to)/float64(groups)))
+			}
+		}
+	}
+}
+
+// activate makes a tile's Aᵀ.
+func (e *Engine) activate(s span) kernels.Matrix {
+	a := s.in(e.features)
+	e.Mul(s.in(e.arguments), e.weights, e.inputs.RowRange(s.from, s.to).T())
+	sigma := kernels.Func{Kind: kernels.Activate, Activation: e.problem.Activation}
+	e.Map(kernels.Map{Dst: a, A: s.in(e.arguments), F: sigma, B: s.of(e.sizeRoots), Alpha: 1})
+	return a
+}
+
+func (e *Engine) projectFeatures() {
+	for s := range e.tiles(projectStage) {
+		e.Accumulate(e.projection, e.activate(s), s.of(e.fixed).T(), s.first())
+	}
+}
+
+// load gives a tile's Ãᵀ, and leaves its arguments in memory too.
+func (e *Engine) load(s span) kernels.Matrix {
+	if e.loaded != s.from {
+		e.MulAdd(e.activate(s), -1, e.projection, s.of(e.fixed))
+		e.loaded = s.from
+	}
+	return s.in(e.features)
+}
+
+// project multiplies m, which has a column for every row of the table, by P.
+func (e *Engine) project(m kernels.Matrix) {
+	coordinates := e.coordinates.RowRange(0, m.Rows)
+	e.Mul(coordinates, m, e.fixed.T())
+	e.MulAdd(m, -1, coordinates, e.fixed)
+}
+
+func (e *Engine) formGram() error {
+	for s := range e.tiles(gramStage) {
+		if a := e.load(s); e.dual {
+			e.Mul(e.gram.Lower(), a.T(), a)
+		} else {
+			e.Accumulate(e.gram.Lower(), a, a.T(), s.first())
+		}
+	}
+	if e.dual {
+		// ÃÃᵀ is singular along Q, which no result involves. Giving those
+		// directions the mean eigenvalue keeps their rounding errors from growing.
+		e.Sums(e.scalars.Col(0), e.gram.Diagonal())
+		e.MulAdd(e.gram.Lower(), e.fetch(e.scalars.Col(0))[0]/float64(e.gram.Rows), e.fixed.T(), e.fixed)
+	}
+	e.Mirror(kernels.Mirror{A: e.gram})
+	e.Sums(e.scalars.Col(0), e.gram.Diagonal())
+	e.SymmetricDot(e.scalars.Col(1), e.gram, e.gram, e.line)
+	sums := e.fetch(e.scalars)
+	e.spectrum = ridge.Spectrum{Order: e.gram.Rows, Trace: sums[0], SumSquares: sums[1]}
+	return e.Wait()
+}
+
+// errorEstimate is the relative rounding error at a ridge, given ‖(Gram + κI)⁻¹‖².
+func (e *Engine) errorEstimate(kappa, inverseSquares float64) float64 {
+	estimate := e.spectrum.SolveError(kappa, inverseSquares)
+	if e.square {
+		// The rows span every feature, so a new row's variance is a difference
+		// of order κ between sums of squares.
+		estimate += ridge.Epsilon * e.spectrum.Trace / float64(e.spectrum.Order) / kappa
+	}
+	return estimate
+}
+
+// exactFit is the 1 − h under which a row counts as fitted exactly by the
+// unpenalised part.
+const exactFit = 1e-9
+
+// Slack is 1 − diag QᵀQ, with 0 for each row that Q fits exactly.
+func Slack(q *mat.Dense) []float64 {
+	slack := make([]float64, q.RawMatrix().Cols)
+	floats.AddConst(1, slack)
+	for k := range rows(q) {
+		for i, v := range q.RawRowView(k) {
+			slack[i] -= v * v
+		}
+	}
+	for i, v := range slack {
+		if v < exactFit {
+			slack[i] = 0
+		}
+	}
+	return slack
+}
+
+// slack is the 1 − h of row i, given its quadratic form with (Gram + κI)⁻¹.
+func (e *Engine) slack(i int, form, kappa float64) float64 {
+	if e.dual {
+		return min(kappa*form, e.ceiling[i])
+	}
+	return e.ceiling[i] - form
+}
+
+// duplicates is the degrees of freedom that merging rows took out.
+func (e *Engine) duplicates() float64 {
+	return floats.Sum(e.problem.Size) - float64(len(e.problem.Size))
+}
+
+// fetch downloads m. The backend keeps a failure, so one Wait after several
+// fetches covers them all.
+func (e *Engine) fetch(m kernels.Matrix) []float64 {
+	values := make([]float64, m.Len())
+	_ = e.Download(values, m)
+	return values
+}
+
+func (e *Engine) fetchDense(m kernels.Matrix) *mat.Dense {
+	return mat.NewDense(m.Rows, m.Cols, e.fetch(m))
+}
+
+func upload(b kernels.Backend, dst kernels.Matrix, src mat.Matrix) {
+	dense, ok := src.(*mat.Dense)
+	if !ok || dense.RawMatrix().Stride != dst.Cols {
+		dense = mat.DenseCopyOf(src)
+	}
+	b.Upload(dst, dense.RawMatrix().Data[:dst.Len()])
+}
+
+func rows(m *mat.Dense) int { return m.RawMatrix().Rows }

@@ -1,0 +1,122 @@
+package engine
+
+import (
+	"math"
+
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/internal/ridge"
+)
+
+// scanRows is how many solutions Scan aims to handle in one product.
+const scanRows = 1024
+
+// Trial is what one ridge gives.
+type Trial struct {
+	// Loss has, for each response, the sum of the rows' squared leave-one-out
+	// residuals. It skips rows that the unpenalised part fits exactly.
+	Loss []float64
+	// DOF and Error are as in [Smoother]. Error is NaN or infinite where the
+	// trial means nothing.
+	DOF, Error float64
+}
+
+type scanMemory struct {
+	tridiagonal, ridges, traces kernels.Matrix
+	rotated                     kernels.Matrix // t×o: the tile's rows in the reduction's basis
+	forms                       kernels.Matrix // a row for each ridge, t wide
+	solutions, residuals        kernels.Matrix // a row for each ridge and response of a block
+	loss                        kernels.Matrix
+}
+
+func newScanMemory(take func(rows, cols int) kernels.Matrix, order, tile, ridges, responses int) scanMemory {
+	block := min(ridges*responses, max(responses, scanRows))
+	return scanMemory{
+		tridiagonal: take(2, order), ridges: take(1, ridges), traces: take(ridges, 3),
+		rotated: take(tile, order), forms: take(ridges, tile),
+		solutions: take(block, order), residuals: take(block, tile), loss: take(ridges, responses),
+	}
+}
+
+// Scan tries Problem.Ridges ridges on each response, which P must have been applied
+// to. It reduces the Gram matrix to tridiagonal form once, after which a row's
+// leverage costs O(N) for each ridge. It undoes any Factor.
+func (e *Engine) Scan(ridges []float64, responses [][]float64) ([]Trial, error) {
+	m, basis := e.scan, e.root
+	e.Upload(m.ridges, ridges)
+	e.Copy(e.work, e.gram)
+	e.Tridiagonalize(kernels.Tridiagonalize{A: e.work, Basis: basis, T: m.tridiagonal})
+	e.ShiftedTraces(kernels.ShiftedTraces{Dst: m.traces, T: m.tridiagonal, Shifts: m.ridges})
+	trials := make([]Trial, len(ridges))
+	traces := e.fetchDense(m.traces)
+	for s, kappa := range ridges {
+		trials[s] = Trial{DOF: e.duplicates(), Error: e.errorEstimate(kappa, traces.At(s, 1))}
+	}
+
+	targets, rhs := e.loadResponses(responses, reduceStage)
+	rotatedRHS := e.scratch.RowRange(0, len(responses))
+	e.Mul(rotatedRHS, rhs, basis.T())
+	loss := m.loss.ColRange(0, len(responses))
+	for s := range e.tiles(scanStage) {
+		rotated := m.rotated.RowRange(0, s.to-s.from)
+		if e.dual {
+			e.project(basis)
+			e.Copy(rotated, basis.T())
+		} else {
+			e.Mul(rotated, e.load(s).T(), basis.T())
+		}
+		e.ShiftedSolve(kernels.ShiftedSolve{Forms: s.in(m.forms), T: m.tridiagonal, Shifts: m.ridges, RHS: rotated})
+		e.weighRows(s, ridges, trials)
+		e.addLoss(s, loss, rotated, rotatedRHS, s.of(targets))
+	}
+	losses := e.fetchDense(loss)
+	for s := range trials {
+		trials[s].Loss = losses.RawRowView(s)
+	}
+	return trials, e.Wait()
+}
+
+// weighRows turns the tile's quadratic forms into the weights of its squared
+// residuals, and adds its share to each trial's DOF and Error.
+func (e *Engine) weighRows(s span, ridges []float64, trials []Trial) {
+	forms := e.fetchDense(s.in(e.scan.forms))
+	for k, kappa := range ridges {
+		row := forms.RawRowView(k)
+		for i, form := range row {
+			if row[i] = 0; e.ceiling[s.from+i] == 0 {
+				continue
+			}
+			slack := e.slack(s.from+i, form, kappa)
+			trials[k].DOF += slack
+			switch {
+			case !(slack > 0):
+				trials[k].Error = math.Inf(1)
+			case e.dual: // whose residuals lack their factor κ
+				row[i] = (kappa / slack) * (kappa / slack)
+			default:
+				row[i] = 1 / (slack * slack)
+				trials[k].Error = max(trials[k].Error, ridge.Epsilon/slack)
+			}
+		}
+	}
+	upload(e, s.in(e.scan.forms), forms)
+}
+
+// addLoss adds the tile's weighted squared residuals to each ridge's row of loss.
+func (e *Engine) addLoss(s span, loss, rotated, rhs, targets kernels.Matrix) {
+	m, count := e.scan, rhs.Rows
+	block := m.solutions.Rows / count
+	for from := 0; from < loss.Rows; from += block {
+		to := min(from+block, loss.Rows)
+		solutions := m.solutions.RowRange(0, (to-from)*count)
+		residuals := s.in(m.residuals).RowRange(0, solutions.Rows)
+		e.ShiftedSolve(kernels.ShiftedSolve{Solutions: solutions, T: m.tridiagonal, Shifts: m.ridges.ColRange(from, to), RHS: rhs})
+		e.Mul(residuals, solutions, rotated.T())
+		for k := from; k < to; k++ {
+			r := residuals.RowRange((k-from)*count, (k-from+1)*count)
+			if !e.dual {
+				e.Add(r, -1, targets)
+			}
+			e.RowSums(kernels.RowSums{Dst: loss.Row(k).T(), A: r, B: r, C: s.in(m.forms).Row(k), Alpha: 1, Beta: ridge.Keep(!s.first())})
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"errors"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// ErrSingular means that rounding would leave no correct digit at this ridge.
+var ErrSingular = errors.New("the Gram matrix is singular in float64")
+
+// lostSlack is the 1 − h under which the primal route cannot tell it from 0.
+const lostSlack = 1e-13
+
+// Smoother is the part of a fit that does not depend on the response.
+type Smoother struct {
+	Ridge float64
+	// Slack is 1 − h for each merged row, and 0 where the row is fitted exactly.
+	Slack []float64
+	// DOF is tr(I − H) over the rows before merging.
+	DOF float64
+	// Error estimates the relative rounding error.
+	Error float64
+	// Slopes is set if the problem asks for it.
+	Slopes *Slopes
+}
+
+// Factor prepares Solve and Posterior for the ridge κ.
+func (e *Engine) Factor(kappa float64) (*Smoother, error) {
+	e.kappa = kappa
+	e.Copy(e.work, e.gram)
+	root := e.InverseRoot(e.root, e.work, e.scalars.Col(0), kappa)
+	e.Mul(e.work.Lower(), root.T(), root)
+	e.SymmetricDot(e.scalars.Col(1), e.work, e.work, e.line)
+	outcome := e.fetch(e.scalars)
+	if err := e.Wait(); err != nil {
+		return nil, err
+	}
+	sm := &Smoother{Ridge: kappa, Slack: make([]float64, e.inputs.Rows), Error: e.errorEstimate(kappa, outcome[1])}
+	if outcome[0] != 0 || !(sm.Error < 1) {
+		return nil, ErrSingular
+	}
+
+	if e.problem.Slopes != nil {
+		e.beginSlopes()
+	}
+	for s := range e.tiles(factorStage) {
+		for i, form := range e.whiten(s) {
+			slack := e.slack(s.from+i, form, kappa)
+			if e.dual || slack > lostSlack {
+				sm.Slack[s.from+i] = slack
+			}
+		}
+		if e.problem.Slopes != nil {
+			e.addSlopes(s, sm.Slack[s.from:s.to])
+		}
+	}
+	sm.DOF = e.duplicates() + floats.Sum(sm.Slack)
+	if e.problem.Slopes != nil {
+		sm.Slopes = e.finishSlopes(sm.DOF)
+	}
+	return sm, e.Wait()
+}
+
+// whiten applies L⁻¹ to the tile's features, and gives each row's quadratic form
+// with (Gram + κI)⁻¹.
+func (e *Engine) whiten(s span) []float64 {
+	columns := s.in(e.whitened)
+	if e.dual {
+		e.Mul(columns, e.load(s), e.root.Lower().T())
+		columns = e.work
+		e.Copy(columns, e.root)
+		e.project(columns)
+	} else {
+		e.Mul(columns, e.root.Lower(), e.load(s))
+	}
+	e.Dots(s.in(e.line).T(), columns.T(), columns.T())
+	return e.fetch(s.in(e.line))
+}
+
+// Solution is the fit of one response.
+type Solution struct {
+	Alpha    []float64
+	Residual []float64 // of the merged rows
+}
+
+// Solve fits each response, which P must have been applied to.
+func (e *Engine) Solve(responses [][]float64) ([]Solution, error) {
+	count := len(responses)
+	residuals, rhs := e.loadResponses(responses, rhsStage)
+	alpha, scratch := e.alpha.RowRange(0, count), e.scratch.RowRange(0, count)
+	if e.dual {
+		e.Ops.Solve(residuals, rhs, e.root.Lower(), scratch)
+		e.project(residuals)
+		e.Mul(alpha, residuals, e.features.T())
+		e.Scale(residuals, e.kappa, residuals)
+	} else {
+		e.Ops.Solve(alpha, rhs, e.root.Lower(), scratch)
+		for s := range e.tiles(solveStage) {
+			e.MulAdd(s.of(residuals), -1, alpha, e.load(s))
+		}
+	}
+	solutions := make([]Solution, count)
+	alphas, left := e.fetchDense(alpha), e.fetchDense(residuals)
+	for j := range solutions {
+		solutions[j] = Solution{alphas.RawRowView(j), left.RawRowView(j)}
+	}
+	return solutions, e.Wait()
+}
+
+// loadResponses uploads the responses, and gives the right-hand sides of their
+// equations with the Gram matrix.
+func (e *Engine) loadResponses(responses [][]float64, st stage) (targets, rhs kernels.Matrix) {
+	targets, rhs = e.targets.RowRange(0, len(responses)), e.rhs.RowRange(0, len(responses))
+	for j, y := range responses {
+		e.Upload(targets.Row(j), y)
+	}
+	if e.dual {
+		return targets, targets
+	}
+	for s := range e.tiles(st) {
+		e.Accumulate(rhs, s.of(targets), e.load(s).T(), s.first())
+	}
+	return targets, rhs
+}

@@ -1,0 +1,285 @@
+package tabular
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/internal/ridge"
+	"github.com/randfeat/randfeat/solver/tabular/internal/design"
+	"github.com/randfeat/randfeat/solver/tabular/internal/engine"
+)
+
+// rowsPerSlope is the fewest rows for each input at which the default method
+// estimates average slopes.
+const rowsPerSlope = 10
+
+// The arrays of the random stream. They start clear of those that studies use.
+const (
+	weightArray uint32 = 1<<16 + iota
+	biasArray
+	truthArray
+	noiseArray
+	foldArray
+)
+
+// column is an input that the fit uses, as z = (x − Centre)/Scale.
+type column struct {
+	Index  int     `json:"index"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
+}
+
+// table is a [Data] made ready to fit: everything that does not depend on the
+// target, the features or the penalty.
+type table struct {
+	data    Data
+	options Options
+	rows    int
+
+	columns  []column
+	constant []int // inputs that were dropped for having one value
+	// dependent numbers its columns as data does.
+	dependent []design.Dependency
+	groups    design.Groups
+	// inputs holds [z, 1] for each group.
+	inputs *mat.Dense
+
+	slopes SlopeKind
+	// basis spans the intercept and, where hasOLS, the inputs. Its first fixed rows
+	// are the unpenalised part of the fit.
+	basis  *design.Basis
+	hasOLS bool
+	fixed  int
+	// precision is the inverse of z's known covariance, or nil for the identity.
+	precision *mat.SymDense
+}
+
+func prepare(ctx context.Context, data Data, o Options) (*table, error) {
+	o, err := o.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if data, err = data.resolve(); err != nil {
+		return nil, err
+	}
+	if _, spread := design.Moments(data.Y); spread == 0 {
+		return nil, errors.New("the target is constant, so there is nothing to fit")
+	} else if spread < 1/MaxMagnitude {
+		return nil, fmt.Errorf("the target varies by less than %g: rescale it", 1/MaxMagnitude)
+	}
+	t := &table{data: data, options: o, rows: len(data.Y)}
+	if o.Covariance != nil {
+		if t.precision, err = invertCovariance(o.Covariance, len(data.Names), o.Method == Raw); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.scaleColumns(); err != nil {
+		return nil, err
+	}
+	z := mat.NewDense(t.rows, len(t.columns), nil)
+	for i := range t.rows {
+		standardise(z.RawRowView(i), data.X, i, t.columns)
+	}
+	t.groups = design.GroupRows(z)
+	if err := t.factor(ctx, z); err != nil {
+		return nil, err
+	}
+	t.inputs = mat.NewDense(t.groups.Len(), len(t.columns)+1, nil)
+	for group, i := range t.groups.First {
+		standardise(t.inputs.RawRowView(group), data.X, i, t.columns)
+		t.inputs.Set(group, len(t.columns), 1)
+	}
+	return t, nil
+}
+
+func standardise(dst []float64, x mat.Matrix, row int, columns []column) {
+	for j, c := range columns {
+		dst[j] = (x.At(row, c.Index) - c.Centre) / c.Scale
+	}
+}
+
+func (t *table) scaleColumns() error {
+	values := make([]float64, t.rows)
+	for j, name := range t.data.Names {
+		mean, spread := design.Moments(mat.Col(values, j, t.data.X))
+		switch method := t.options.Method; {
+		case method == Raw:
+			mean, spread = 0, 1
+		case method == Default && spread == 0:
+			t.constant = append(t.constant, j)
+			continue
+		case spread == 0:
+			return fieldError("covariance", "column %q is constant, so it cannot have this covariance", name)
+		case method == KnownCovariance && t.options.Covariance == nil:
+			spread = 1
+		case method == KnownCovariance:
+			spread = math.Sqrt(t.options.Covariance.At(j, j))
+		}
+		if spread < 1/MaxMagnitude {
+			return fmt.Errorf("column %q varies by less than %g: rescale it", name, 1/MaxMagnitude)
+		}
+		t.columns = append(t.columns, column{j, mean, spread})
+	}
+	if len(t.columns) == 0 {
+		return errors.New("every input is constant, so there is nothing to fit")
+	}
+	return nil
+}
+
+// factor finds the linear part's basis, drops dependent columns where the method
+// does, and decides which slopes the table can give.
+func (t *table) factor(ctx context.Context, z *mat.Dense) (err error) {
+	linear := len(t.columns)
+	if linear >= t.rows-1 {
+		linear = 0
+	}
+	if t.basis, err = design.NewBasis(ctx, z, linear, t.groups); err != nil {
+		return err
+	}
+	if t.options.Method != Default {
+		t.slopes, t.hasOLS = PaperSlopes, len(t.basis.Kept) == len(t.columns)
+		t.dependent = t.basis.Dependent
+		if t.options.Method == KnownCovariance {
+			t.fixed = 1
+		}
+		return nil
+	}
+	t.slopes, t.fixed = NoSlopes, 1
+	if linear == 0 {
+		return nil
+	}
+	t.dropDependent()
+	t.slopes, t.hasOLS = OLSSlopes, true
+	if t.rows >= rowsPerSlope*len(t.columns) {
+		t.slopes, t.fixed = AverageSlopes, len(t.columns)+1
+	}
+	return nil
+}
+
+func (t *table) dropDependent() {
+	for _, d := range t.basis.Dependent {
+		named := design.Dependency{Column: t.columns[d.Column].Index}
+		for _, j := range d.On {
+			named.On = append(named.On, t.columns[j].Index)
+		}
+		t.dependent = append(t.dependent, named)
+	}
+	kept := make([]column, len(t.basis.Kept))
+	for k, j := range t.basis.Kept {
+		kept[k] = t.columns[j]
+	}
+	t.columns = kept
+}
+
+// weights gives [W, b]: the user's where there are any, and otherwise drawn.
+func (t *table) weights() (*mat.Dense, error) {
+	o, d := t.options, len(t.columns)
+	w := t.drawWeights(0)
+	if o.Bias != nil {
+		w.SetCol(d, o.Bias)
+	}
+	if o.Weights == nil {
+		return w, nil
+	}
+	_, given := o.Weights.Dims()
+	if given != d && given != len(t.data.Names) {
+		return nil, fieldError("weights", "has %d columns, but there are %d inputs", given, len(t.data.Names))
+	}
+	for j, c := range t.columns {
+		source := c.Index
+		if given == d {
+			source = j
+		}
+		w.SetCol(j, mat.Col(nil, source, o.Weights))
+	}
+	return w, nil
+}
+
+// drawWeights draws [W, b] from one replicate of the stream.
+func (t *table) drawWeights(replicate uint32) *mat.Dense {
+	o, d := t.options, len(t.columns)
+	w := mat.NewDense(o.Features, d+1, nil)
+	for j := range d {
+		scale := 1 / math.Sqrt(float64(d))
+		if o.Method != Raw {
+			scale *= t.orientation(j)
+		}
+		for k := range o.Features {
+			w.Set(k, j, scale*kernels.NormalAt(o.Seed, replicate, weightArray, k, j))
+		}
+	}
+	for k := 0; k < o.Features && o.Method != Raw; k++ {
+		w.Set(k, d, kernels.NormalAt(o.Seed, replicate, biasArray, k, 0))
+	}
+	return w
+}
+
+// orientation is a sign that flips when input j is negated, so that drawn features
+// follow a column through any change of units. It is the sign of the skewness, or
+// for a symmetric column that of the first value well off the mean.
+func (t *table) orientation(j int) float64 {
+	z := mat.Col(nil, j, t.inputs)
+	floats.Scale(1/floats.Norm(z, math.Inf(1)), z)
+	var skew, first float64
+	for group, v := range z {
+		skew += t.groups.Size[group] * v * v * v
+		if first == 0 && math.Abs(v) > 1e-3 {
+			first = v
+		}
+	}
+	if math.Abs(skew) < 1e-6*float64(t.rows) {
+		skew = first
+	}
+	return math.Copysign(1, skew)
+}
+
+// kappa is the κ of a penalty λ. At λ = 0 it is a number too small to change any
+// sum, which then cancels from every ratio, as it does in the limit.
+func (t *table) kappa(lambda float64) float64 {
+	return max(ridge.Kappa(len(t.columns), t.rows, t.options.Features, lambda), 1e-40)
+}
+
+// problem describes the fit with the given features to an engine.
+func (t *table) problem(weights *mat.Dense, activation kernels.Activation) engine.Problem {
+	p := engine.Problem{Inputs: t.inputs, Size: t.groups.Size, Weights: weights, Activation: activation, Responses: 1}
+	if t.fixed > 0 {
+		p.Fixed = t.basis.Q.Slice(0, t.fixed, 0, t.groups.Len()).(*mat.Dense)
+	}
+	if t.options.Lambda == nil {
+		p.Ridges = len(lambdaGrid)
+	}
+	return p
+}
+
+// slopeTerms are the method's own parts of the slopes' estimate, or nil if the
+// features have no part in it.
+func (t *table) slopeTerms() *engine.SlopeTerms {
+	switch t.slopes {
+	case AverageSlopes:
+		return &engine.SlopeTerms{Linear: t.linearSlopes()}
+	case PaperSlopes:
+		return &engine.SlopeTerms{Score: t.score()}
+	}
+	return nil
+}
+
+// linearSlopes maps coordinates in the basis to slopes.
+func (t *table) linearSlopes() *mat.Dense {
+	d := len(t.columns)
+	return t.basis.Inverse.Slice(1, d+1, 0, d+1).(*mat.Dense)
+}
+
+// mergedInputs is z with identical rows merged.
+func (t *table) mergedInputs() *mat.Dense {
+	z := mat.DenseCopyOf(t.inputs.Slice(0, t.groups.Len(), 0, len(t.columns)))
+	for group, root := range t.groups.Root {
+		floats.Scale(root, z.RawRowView(group))
+	}
+	return z
+}

@@ -1,0 +1,182 @@
+package tabular
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/tabular/internal/design"
+	"github.com/randfeat/randfeat/solver/tabular/internal/engine"
+)
+
+// Warning is something that a user should know before trusting a result.
+type Warning struct {
+	Kind    WarningKind
+	Message string
+}
+
+func (w Warning) String() string { return w.Message }
+
+// WarningKind names a warning's cause, for programs. The messages may be reworded.
+type WarningKind string
+
+// The kinds of warning.
+const (
+	ConstantColumns    WarningKind = "constant_columns"
+	DependentColumns   WarningKind = "dependent_columns"
+	FewValues          WarningKind = "few_values"
+	DuplicateRows      WarningKind = "duplicate_rows"
+	UntestedRows       WarningKind = "untested_rows"
+	FewRowsForSlopes   WarningKind = "few_rows_for_slopes"
+	CovarianceMismatch WarningKind = "covariance_mismatch"
+	PriorDependent     WarningKind = "prior_dependent"
+	LambdaAtEdge       WarningKind = "lambda_at_edge"
+	FewDOF             WarningKind = "few_dof"
+	ExactFit           WarningKind = "exact_fit"
+	Rounding           WarningKind = "rounding"
+	FewRowsForQuantile WarningKind = "few_rows_for_quantile"
+	Extrapolation      WarningKind = "extrapolation"
+)
+
+const (
+	// fewValues is the most distinct values that count as few.
+	fewValues = 12
+	// listLimit is the most items that a message lists.
+	listLimit = 12
+)
+
+type warningList []Warning
+
+func (w *warningList) add(kind WarningKind, format string, args ...any) {
+	*w = append(*w, Warning{kind, fmt.Sprintf(format, args...)})
+}
+
+// designWarnings are those that the inputs alone give.
+func (t *table) designWarnings() []Warning {
+	var w warningList
+	if len(t.constant) > 0 {
+		w.add(ConstantColumns, "dropped constant columns: %s", list(t.quote(t.constant...)))
+	}
+	for _, d := range t.dependent {
+		consequence := "it was dropped, and their slopes include its effect"
+		if t.options.Method != Default {
+			consequence = "OLS is left out"
+		}
+		w.add(DependentColumns, "column %s is linearly dependent on %s: %s", t.quote(d.Column)[0], list(t.quote(d.On...)), consequence)
+	}
+	if coarse := t.coarseColumns(); len(coarse) > 0 && t.slopes != NoSlopes {
+		w.add(FewValues, "few distinct values in %s: the data say little about a slope between those values", list(coarse))
+	}
+	if repeats := t.rows - t.groups.Len(); repeats > 0 {
+		w.add(DuplicateRows, "duplicate rows: %d of %d repeat the inputs of an earlier row, and are held out with it", repeats, t.rows)
+	}
+	if lone := t.loneRows(); len(lone) > 0 {
+		w.add(UntestedRows, "data rows that alone determine a coefficient, and so cannot be held out: %s", list(lone))
+	}
+	switch d := len(t.columns); {
+	case t.slopes == OLSSlopes:
+		w.add(FewRowsForSlopes, "%d rows are fewer than %d for each of %d inputs, so the slopes are OLS's, and assume a linear truth", t.rows, rowsPerSlope, d)
+	case t.slopes == NoSlopes:
+		w.add(FewRowsForSlopes, "%d rows are too few for slopes of %d inputs unless their covariance is given; the model can still predict", t.rows, d)
+	case t.slopes == PaperSlopes && t.contradictsCovariance():
+		w.add(CovarianceMismatch, "the inputs do not have the mean and covariance that this method assumes, so its intervals may be far off")
+	}
+	return w
+}
+
+func (t *table) quote(indices ...int) []string {
+	names := make([]string, len(indices))
+	for k, j := range indices {
+		names[k] = strconv.Quote(t.data.Names[j])
+	}
+	return names
+}
+
+func (t *table) coarseColumns() []string {
+	var coarse []string
+	values := make([]float64, t.groups.Len())
+	for j, c := range t.columns {
+		// A short table has few values in every column, which is another matter.
+		if count := design.Distinct(mat.Col(values, j, t.inputs), fewValues+1); count <= min(fewValues, t.rows/2) {
+			coarse = append(coarse, fmt.Sprintf("%q (%d)", t.data.Names[c.Index], count))
+		}
+	}
+	return coarse
+}
+
+func (t *table) loneRows() []string {
+	if t.slopes != AverageSlopes {
+		return nil
+	}
+	var lone []string
+	for group, slack := range engine.Slack(t.basis.Q) {
+		if slack == 0 && t.groups.Size[group] == 1 {
+			lone = append(lone, strconv.Itoa(t.groups.First[group]+1))
+		}
+	}
+	return lone
+}
+
+// fitWarnings are those that depend on the target or the penalty.
+func (t *table) fitWarnings(r *Result) []Warning {
+	var w warningList
+	var doubtful []string
+	for _, c := range r.Coefficients {
+		if c.BiasShare > 0.5 {
+			doubtful = append(doubtful, strconv.Quote(c.Name))
+		}
+	}
+	if len(doubtful) > 0 {
+		w.add(PriorDependent, "the slope depends on the prior, as the bias term is over half its variance, for %s", list(doubtful))
+	}
+	switch lambda := r.Model.header.Lambda; {
+	case r.Path == nil:
+	case lambda == r.Path[len(r.Path)-1].Lambda:
+		w.add(LambdaAtEdge, "lambda = %.3g is at the upper edge of its range: the random features do not improve the fit", lambda)
+	case lambda == r.Path[0].Lambda:
+		w.add(LambdaAtEdge, "lambda = %.3g is at the lower edge of its usable range: the fit is as flexible as it can be, and intervals may be too short", lambda)
+	}
+	if r.DOF < minDOF && r.Slopes == AverageSlopes {
+		w.add(FewDOF, "this lambda leaves only %.3g residual degrees of freedom, too few for reliable intervals", r.DOF)
+	}
+	if _, spread := design.Moments(t.data.Y); r.HeldOutRMSE < 1e-10*spread {
+		w.add(ExactFit, "the target is an exact function of the inputs, so the intervals measure only rounding")
+	}
+	if r.ErrorEstimate > solver.MaxError {
+		w.add(Rounding, "rounding may have changed the results by %.2g%%: use a larger lambda", 100*r.ErrorEstimate)
+	}
+	_, few := r.Model.quantile(t.options.Level)
+	return append(w, few...)
+}
+
+func fewRowsWarning(rows int, level float64) Warning {
+	return Warning{FewRowsForQuantile, fmt.Sprintf(
+		"too few rows to calibrate a predictive interval at level %v (%d, and it takes %.0f), so it rests on normal errors",
+		level, rows, math.Ceil(level/(1-level)-1e-9))}
+}
+
+func extrapolationWarning(predictions []Prediction) []Warning {
+	var rows []string
+	for i, p := range predictions {
+		if p.Extrapolates {
+			rows = append(rows, strconv.Itoa(i+1))
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return []Warning{{Extrapolation, fmt.Sprintf(
+		"extrapolation in %d of %d rows (%s): they lie further from the data than any held-out row did, so their intervals are untested",
+		len(rows), len(predictions), list(rows))}}
+}
+
+func list(items []string) string {
+	if len(items) > listLimit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:listLimit], ", "), len(items)-listLimit)
+	}
+	return strings.Join(items, ", ")
+}
