@@ -117,8 +117,8 @@ func (e Experiment) checkCell(c Cell) error {
 	if e.Design == Sphere && c.D == 1 {
 		return fieldError("d", "the sphere design needs d of 2 or more")
 	}
-	if e.Signal == 0 && e.Nonlinear == 0 && e.Intercept == 0 && c.Noise == 0 {
-		return fieldError("noise", "signal, nonlinear, intercept and noise are all 0, so there is nothing to fit")
+	if c.Noise >= 0 && e.Signal+e.Nonlinear+e.Intercept*e.Intercept+c.Noise < 1/MaxMagnitude {
+		return fieldError("noise", "signal, nonlinear, intercept and noise are all below %g, so there is nothing to fit", 1/MaxMagnitude)
 	}
 	return firstError(
 		checkSize("d", c.D), checkSize("n", c.Samples), checkSize("features", c.Features),

@@ -78,3 +78,29 @@ func (r Result) Value(m Metric) float64 {
 	}
 	return math.NaN()
 }
+
+func blankResult(status Status, errorEstimate float64) Result {
+	nan := math.NaN()
+	return Result{status, errorEstimate, nan, nan, nan, nan, nan, nan, nan}
+}
+
+// require marks r degenerate unless a condition on its metrics holds.
+func (r *Result) require(holds bool) {
+	if !holds && r.Status == OK {
+		r.Status = Degenerate
+	}
+}
+
+// settle gives r its final status, and blanks the metrics of a failure.
+func (r *Result) settle() {
+	r.require(!math.IsInf(r.Risk, 0) && !math.IsInf(r.PPV, 0) && !math.IsInf(r.NL2, 0))
+	switch {
+	case r.Status == Singular:
+		r.ErrorEstimate = math.NaN()
+	case r.Status != Unconverged && !(r.ErrorEstimate <= MaxError):
+		r.Status = Inaccurate
+	}
+	if r.Status != OK {
+		*r = blankResult(r.Status, r.ErrorEstimate)
+	}
+}

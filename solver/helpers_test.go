@@ -1,0 +1,95 @@
+package solver
+
+import (
+	"math"
+	"testing"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// poisoned starts its memory as NaN, so that reading what nothing wrote shows.
+type poisoned struct {
+	kernels.Backend
+}
+
+func (p poisoned) Reserve(needs kernels.Needs) error {
+	if err := p.Backend.Reserve(needs); err != nil {
+		return err
+	}
+	p.Map(kernels.Map{Dst: kernels.Matrix{Batch: 1, Rows: 1, Cols: needs.Values, ColStride: 1}, Alpha: math.NaN()})
+	return p.Wait()
+}
+
+func openCPU(t testing.TB, options cpu.Options) kernels.Backend {
+	t.Helper()
+	b, err := cpu.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = b.Close() })
+	return poisoned{b}
+}
+
+// experiment has every term of the truth, and every metric.
+func experiment(design Design, cells ...Cell) Experiment {
+	return Experiment{
+		Cells: cells, Design: design, Signal: 1.3, Nonlinear: 0.5, Intercept: 0.4,
+		Seed: 1<<40 + 7, Level: 0.9, Metrics: allMetrics[:], TestPoints: 50,
+	}
+}
+
+func grid(d, n int, a kernels.Activation, widths []int, lambdas, noises []float64) (cells []Cell) {
+	for _, noise := range noises {
+		for _, lambda := range lambdas {
+			for _, width := range widths {
+				cells = append(cells, Cell{d, n, width, a, lambda, noise})
+			}
+		}
+	}
+	return cells
+}
+
+func newPlan(t testing.TB, e Experiment, tile int) *Plan {
+	t.Helper()
+	plan, err := NewPlan(e, tile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+func run(t testing.TB, b kernels.Backend, plan *Plan, replicates ...int) []Result {
+	t.Helper()
+	runner, err := plan.NewRunner(b, len(replicates))
+	if err != nil {
+		t.Fatal(err)
+	}
+	results := make([]Result, len(replicates)*len(plan.experiment.Cells))
+	if err := runner.Run(t.Context(), replicates, results); err != nil {
+		t.Fatal(err)
+	}
+	return results
+}
+
+// near is a relative comparison, except for the pivot, whose scale is 1.
+func near(m Metric, got, want, tolerance float64) bool {
+	scale := math.Abs(want)
+	if m == Pivot {
+		scale = max(scale, 1)
+	}
+	return math.Abs(got-want) <= tolerance*scale || math.IsNaN(got) && math.IsNaN(want)
+}
+
+// requireAgreement holds two routes to the larger of 1e-8 and ten error estimates.
+func requireAgreement(t testing.TB, c Cell, got, want Result) {
+	t.Helper()
+	if got.Status != want.Status {
+		t.Fatalf("%+v: got %+v, want %+v", c, got, want)
+	}
+	for _, m := range allMetrics {
+		if !near(m, got.Value(m), want.Value(m), max(1e-8, 10*want.ErrorEstimate)) {
+			t.Fatalf("%+v: %s is %v, want %v (error estimate %.2g)", c, m, got.Value(m), want.Value(m), want.ErrorEstimate)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package solver
+
+import (
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+// testdata/make_cases.py draws the same data and applies the literal formulas.
+func TestMetricsMatchTheReference(t *testing.T) {
+	text, err := os.ReadFile("testdata/cases.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var cases []struct {
+		Design     Design
+		Activation kernels.Activation
+		Features   int
+		Metrics    map[Metric]float64
+	}
+	if err := json.Unmarshal(text, &cases); err != nil || len(cases) != 2*8*3 {
+		t.Fatalf("%d cases, %v", len(cases), err)
+	}
+	for _, path := range cpu.Paths() {
+		b := openCPU(t, cpu.Options{Threads: 1, Path: path})
+		for _, c := range cases {
+			for _, tile := range []int{7, 1000} {
+				plan := newPlan(t, experiment(c.Design, Cell{8, 30, c.Features, c.Activation, 1e-3, 0.2}), tile)
+				got := run(t, b, plan, 3)[0]
+				for _, m := range allMetrics {
+					if !near(m, got.Value(m), c.Metrics[m], 1e-8) {
+						t.Errorf("%s path, tile %d, %s, %v, N = %d: %s is %v (%s), want %v",
+							path, tile, c.Design, c.Activation, c.Features, m, got.Value(m), got.Status, c.Metrics[m])
+					}
+				}
+			}
+		}
+	}
+}
