@@ -1,0 +1,156 @@
+package papers
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// invented stands in for a study with results of a known distribution, to show
+// that the verdicts follow the data.
+func invented(result func(c solver.Cell, rng *rand.Rand) solver.Result) func(context.Context, study.Spec) (*study.Results, error) {
+	return func(_ context.Context, spec study.Spec) (*study.Results, error) {
+		results, err := study.NewResults(spec)
+		rng := rand.New(rand.NewPCG(spec.Seed, 1))
+		for replicate := 0; err == nil && replicate < spec.Replicates; replicate++ {
+			var cells []solver.Result
+			for _, c := range results.Cells {
+				cells = append(cells, result(c, rng))
+			}
+			err = results.Add(replicate, cells)
+		}
+		return results, err
+	}
+}
+
+func reproduce(t *testing.T, name string, s Settings) *Outcome {
+	t.Helper()
+	outcome, err := Reproduce(t.Context(), name, s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range outcome.Rows {
+		if len(row) != len(outcome.Columns) {
+			t.Fatalf("%s: row %v under %v", name, row, outcome.Columns)
+		}
+	}
+	if err := outcome.Figure.Write(io.Discard, figure.SVG); err != nil {
+		t.Fatal(err)
+	}
+	return outcome
+}
+
+// checkVerdicts finds each claim by a phrase of its statement.
+func checkVerdicts(t *testing.T, o *Outcome, want map[string]Verdict) {
+	t.Helper()
+	for phrase, verdict := range want {
+		i := slices.IndexFunc(o.Claims, func(c Claim) bool { return strings.Contains(c.Statement, phrase) })
+		if i < 0 {
+			t.Errorf("%s has no claim about %q", o.Name, phrase)
+		} else if o.Claims[i].Verdict != verdict {
+			t.Errorf("%s: got %+v, want %s", o.Name, o.Claims[i], verdict)
+		}
+	}
+}
+
+func TestConjecturesAreJudgedByTheData(t *testing.T) {
+	s := Settings{Level: 0.999, Run: invented(func(c solver.Cell, rng *rand.Rand) solver.Result {
+		sd := 1 / float64(c.D)
+		return solver.Result{Status: solver.OK, Risk: 2 + 2*sd*rng.NormFloat64(), PPV: 1 + sd*rng.NormFloat64()}
+	})}
+	checkVerdicts(t, reproduce(t, Fluctuations, s), map[string]Verdict{
+		"order 1/d": Holds, "Gaussian": Holds, "varies less": Holds, "one order": Holds, "overlap": Holds,
+	})
+
+	s.Run = invented(func(c solver.Cell, rng *rand.Rand) solver.Result {
+		sd := 1 / math.Sqrt(float64(c.D))
+		return solver.Result{Status: solver.OK, Risk: 1 + sd*rng.ExpFloat64(), PPV: 1 + c.Noise + 5*sd*rng.ExpFloat64()}
+	})
+	checkVerdicts(t, reproduce(t, Fluctuations, s), map[string]Verdict{
+		"order 1/d": Fails, "Gaussian": Fails, "varies less": Fails, "one order": Fails, "overlap": Fails,
+	})
+}
+
+func TestWrongSimulationsFailThePapersClaims(t *testing.T) {
+	s := Settings{Run: invented(func(c solver.Cell, rng *rand.Rand) solver.Result {
+		flat, peak := 500+rng.Float64()+float64(c.Features), 100+rng.Float64()
+		if c.Features == c.Samples {
+			peak *= 2
+		}
+		return solver.Result{Status: solver.OK, Risk: flat, NL2: flat, PPV: peak, Pivot: 2 * rng.NormFloat64(), CICoverage: 0.7}
+	})}
+	for _, name := range []string{"baek-1", "shen-2"} {
+		for _, c := range reproduce(t, name, s).Claims {
+			if c.Verdict != Fails {
+				t.Errorf("%s: %+v", name, c)
+			}
+		}
+	}
+}
+
+func TestTooFewGoodReplicatesDecideNothing(t *testing.T) {
+	for _, status := range []solver.Status{solver.OK, solver.Singular} {
+		s := Settings{Replicates: 3, Run: invented(func(_ solver.Cell, rng *rand.Rand) solver.Result {
+			return solver.Result{Status: status, Risk: rng.Float64(), PPV: rng.Float64(), NL2: rng.Float64()}
+		})}
+		for _, name := range []string{"baek-1", "baek-3", "shen-2", Fluctuations} {
+			o := reproduce(t, name, s)
+			for _, c := range o.Claims {
+				if c.Verdict != Undecided {
+					t.Errorf("%s, all %s: %+v", name, status, c)
+				}
+			}
+			if o.Failed != 3*o.EmptyCells || (o.Failed == 0) != (status == solver.OK) {
+				t.Errorf("%s, all %s: %d failed, %d empty cells", name, status, o.Failed, o.EmptyCells)
+			}
+		}
+	}
+}
+
+func TestRungsAreIndependentAndKeepTheirSeeds(t *testing.T) {
+	dimensionOf := map[uint64]int{}
+	run := invented(func(solver.Cell, *rand.Rand) solver.Result { return solver.Result{Status: solver.OK} })
+	for _, d := range []int{100, 400} {
+		reproduce(t, Fluctuations, Settings{D: []int{d}, Replicates: 1, Run: func(ctx context.Context, spec study.Spec) (*study.Results, error) {
+			if other, used := dimensionOf[spec.Seed]; used && other != spec.D[0] {
+				t.Errorf("d %d and %d share a seed", other, spec.D[0])
+			}
+			dimensionOf[spec.Seed] = spec.D[0]
+			return run(ctx, spec)
+		}})
+	}
+	if len(dimensionOf) != 5 {
+		t.Errorf("five dimensions used the seeds %v", dimensionOf)
+	}
+}
+
+func TestLadder(t *testing.T) {
+	for _, c := range []struct{ given, want []int }{
+		{nil, []int{25, 50, 100, 200, 400}},
+		{[]int{150}, []int{37, 75, 150}},
+		{[]int{20}, []int{10, 20}},
+		{[]int{90, 7, 90}, []int{7, 90}},
+	} {
+		if got := ladder(c.given); !slices.Equal(got, c.want) {
+			t.Errorf("ladder(%v) = %v, want %v", c.given, got, c.want)
+		}
+	}
+}
+
+func TestBadDimensionsAreRefused(t *testing.T) {
+	for name, d := range map[string][]int{"baek-1": {50, 100}, "baek-3": {1}, "shen-2": {maxD + 1}, Fluctuations: {3}} {
+		var named *solver.FieldError
+		if err := Check(name, Settings{D: d}); !errors.As(err, &named) || named.Field != "d" {
+			t.Errorf("%s at d %v: got %v", name, d, err)
+		}
+	}
+}
