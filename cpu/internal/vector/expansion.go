@@ -24,42 +24,58 @@ func arcCosine(dst, right []float64, linear, even float64) {
 	}
 }
 
-// series works on four entries at once, to hide the latency of the recurrence. The
-// last few entries go through the same code one at a time, so that they round alike.
+// series takes a block of entries through each term in turn, which hides the latency of
+// the recurrence. See [Kernels.Series].
 func series(dst, left, right []float64, stride int, recurrence []float64) {
-	for i, step := 0, 1; i < len(dst); i += 3*step + 1 {
-		if len(dst)-i < 4 {
-			step = 0
+	const block = 32
+	for first := 0; first < len(dst); first += block {
+		var clipped, b, c [block]float64
+		out := dst[first:min(first+block, len(dst))]
+		x := clipped[:len(out)]
+		for i, value := range out {
+			x[i] = clip(value)
 		}
-		i0, i1, i2, i3 := i, i+step, i+2*step, i+3*step
-		x0, x1, x2, x3 := clip(dst[i0]), clip(dst[i1]), clip(dst[i2]), clip(dst[i3])
 		if len(recurrence) == 0 {
-			dst[i0], dst[i1], dst[i2], dst[i3] = horner(x0, x1, x2, x3, left, right[i:], stride, step)
+			copy(out, horner(b[:], x, left, right[first:], stride))
 		} else {
-			dst[i0], dst[i1], dst[i2], dst[i3] = clenshaw(x0, x1, x2, x3, left, right[i:], stride, step, recurrence)
+			copy(out, clenshaw(b[:], c[:], x, left, right[first:], stride, recurrence))
 		}
 	}
 }
 
-func horner(x0, x1, x2, x3 float64, left, right []float64, stride, step int) (b0, b1, b2, b3 float64) {
-	for m := len(left) - 1; m >= 0; m-- {
-		l, r := left[m], right[m*stride:]
-		b0, b1 = float64(l*r[0])+x0*b0, float64(l*r[step])+x1*b1
-		b2, b3 = float64(l*r[2*step])+x2*b2, float64(l*r[3*step])+x3*b3
+// horner starts from b = 0, and takes two terms a pass.
+func horner(b, x, left, right []float64, stride int) []float64 {
+	b, m := b[:len(x)], len(left)
+	if m%2 == 1 {
+		m--
+		scale(b, right[m*stride:], left[m])
 	}
-	return b0, b1, b2, b3
+	for m -= 2; m >= 0; m -= 2 {
+		l0, r0, l1, r1 := left[m], right[m*stride:][:len(x)], left[m+1], right[(m+1)*stride:][:len(x)]
+		for i, x := range x {
+			b[i] = l0*r0[i] + x*(l1*r1[i]+x*b[i])
+		}
+	}
+	return b
 }
 
-// clenshaw runs bₘ = aₘ − recurrence[m+1]·bₘ₊₂ + x·bₘ₊₁ down to b₀, which is the sum.
-func clenshaw(x0, x1, x2, x3 float64, left, right []float64, stride, step int, recurrence []float64) (b0, b1, b2, b3 float64) {
-	var c0, c1, c2, c3, weight float64
-	for m := len(left) - 1; m >= 0; m-- {
-		l, r := left[m], right[m*stride:]
-		b0, c0 = float64(l*r[0])-weight*c0+x0*b0, b0
-		b1, c1 = float64(l*r[step])-weight*c1+x1*b1, b1
-		b2, c2 = float64(l*r[2*step])-weight*c2+x2*b2, b2
-		b3, c3 = float64(l*r[3*step])-weight*c3+x3*b3, b3
-		weight = recurrence[m]
+// clenshaw runs bₘ = aₘ − recurrence[m+1]·bₘ₊₂ + x·bₘ₊₁ down to b₀, which is the sum. It
+// starts from b = c = 0, and takes two terms a pass.
+func clenshaw(b, c, x, left, right []float64, stride int, recurrence []float64) []float64 {
+	b, c = b[:len(x)], c[:len(x)]
+	m, w1 := len(left), 0.0
+	if m%2 == 1 {
+		m--
+		scale(b, right[m*stride:], left[m])
 	}
-	return b0, b1, b2, b3
+	for m -= 2; m >= 0; m -= 2 {
+		l0, r0, l1, r1 := left[m], right[m*stride:][:len(x)], left[m+1], right[(m+1)*stride:][:len(x)]
+		w0 := recurrence[m+1]
+		for i, x := range x {
+			above := l1*r1[i] - w1*c[i] + x*b[i]
+			b[i], c[i] = l0*r0[i]-w0*b[i]+x*above, above
+		}
+		w1 = recurrence[m]
+	}
+	return b
 }

@@ -11,13 +11,28 @@ import (
 // and out of products of a few of them.
 const expFloor = -200
 
+// splitDecay writes e^−|x| as scale·(1 + excess), where scale is a power of two or 0.
+// Like the functions below, it follows the assembly, whose generator explains the steps.
+func splitDecay(x float64) (scale, excess float64) {
+	const (
+		shift   = 0x1.8p52 + 1023
+		ln2High = 0x1.62e42fefap-1 // short enough that its small multiples are exact
+		ln2Low  = math.Ln2 - ln2High
+	)
+	y := -math.Abs(x)
+	if y < expFloor {
+		return 0, 0
+	}
+	biased := y*math.Log2E + shift
+	n := biased - shift
+	r := y - n*ln2High - n*ln2Low
+	return math.Float64frombits(math.Float64bits(biased) << 52), r * expm1Ratio(r)
+}
+
 // decay is e^−|x|.
 func decay(x float64) float64 {
-	x = -math.Abs(x)
-	if x < expFloor {
-		return 0
-	}
-	return math.Exp(x)
+	scale, excess := splitDecay(x)
+	return scale + scale*excess
 }
 
 // pick is above if x > 0, and otherwise rest. It selects on integers, which
@@ -109,13 +124,17 @@ func swishSlope(dst, src []float64) {
 
 func softplus(dst, src []float64) {
 	for i, x := range src[:len(dst)] {
-		dst[i] = max(x, 0) + math.Log1p(decay(x))
+		e := decay(x)
+		s := e / (2 + e)
+		dst[i] = max(x, 0) + s*softplusRatio(s*s)
 	}
 }
 
 func tanh(dst, src []float64) {
 	for i, x := range src[:len(dst)] {
-		dst[i] = math.Tanh(x)
+		scale, excess := splitDecay(2 * x)
+		t := scale*excess + (scale - 1)
+		dst[i] = math.Copysign(t/(2+t), x)
 	}
 }
 
@@ -126,22 +145,27 @@ func tanhSlope(dst, src []float64) {
 	}
 }
 
-// normalCDF is Φ(x), or 0 where the density is under e^expFloor.
-func normalCDF(x float64) float64 {
-	if x*math.Abs(x) < 2*expFloor {
-		return 0
+// normalTail writes Φ(−a) as bell·ratio, where bell = exp(−a²/2). a is |x|, but stops
+// soon after the bell has become 0.
+func normalTail(x float64) (a, bell, ratio float64) {
+	if a = math.Abs(x); a > tailLimit {
+		a = tailLimit
 	}
-	return math.Erfc(x*(-1/math.Sqrt2)) / 2
+	u := 1 / (a + tailCentre)
+	return a, decay(a * a / 2), u * tailRatio((a-tailCentre)*u)
 }
 
 func gelu(dst, src []float64) {
 	for i, x := range src[:len(dst)] {
-		dst[i] = x * normalCDF(x)
+		a, bell, ratio := normalTail(x)
+		dst[i] = max(x, 0) - a*ratio*bell
 	}
 }
 
 func geluSlope(dst, src []float64) {
 	for i, x := range src[:len(dst)] {
-		dst[i] = normalCDF(x) + x*decay(x*x/2)*(1/(math.Sqrt2*math.SqrtPi))
+		a, bell, ratio := normalTail(x)
+		below := bell * (ratio - a*(1/(math.Sqrt2*math.SqrtPi)))
+		dst[i] = pick(x, 1-below, below)
 	}
 }

@@ -51,25 +51,32 @@ func scaledTail(t *big.Float) *big.Float {
 	return product(sum(a, number(tailCentre)), difference(half, quotient(product(a, oddFactorials(square)), rootTwoPi)))
 }
 
-// portablePolynomials is the Go source of those that the portable kernels use.
+// portablePolynomials is the Go source of the polynomials. Past the constant term it
+// splits even powers from odd ones, which halves the chain of dependent steps.
 func portablePolynomials() string {
 	var source strings.Builder
-	fmt.Fprintf(&source, "// %s\n\npackage vector\n\n// gen/polynomials.go defines these polynomials.\n", config.GeneratedWarning())
+	fmt.Fprintf(&source, "// %s\n\npackage vector\n\n", config.GeneratedWarning())
+	fmt.Fprintf(&source, "// gen/polynomials.go defines what follows.\n\nconst tailLimit, tailCentre = %v, %v\n", tailLimit, tailCentre)
 	for _, p := range []struct {
-		name         string
-		coefficients []float64
+		name string
+		c    []float64
 	}{
-		{"logRatio", logRatio}, {"sinRatio", sinRatio}, {"cosine", cosine},
-		{"arcNearZero", arcNearZero}, {"arcNearOne", arcNearOne},
+		{"expm1Ratio", expm1Ratio}, {"logRatio", logRatio}, {"softplusRatio", softplusRatio},
+		{"sinRatio", sinRatio}, {"cosine", cosine},
+		{"arcNearZero", arcNearZero}, {"arcNearOne", arcNearOne}, {"tailRatio", tailRatio},
 	} {
-		last := len(p.coefficients) - 1
-		fmt.Fprintf(&source, "\nfunc %s(x float64) float64 {\nreturn ", p.name)
-		for _, c := range p.coefficients[:last] {
-			fmt.Fprintf(&source, "%v + x*(\n", c)
-		}
-		fmt.Fprintf(&source, "%v%s\n}\n", p.coefficients[last], strings.Repeat(")", last))
+		fmt.Fprintf(&source, "\nfunc %s(x float64) float64 {\nz := x * x\nodd := %s\neven := %s\nreturn %v + x*(odd+x*even)\n}\n",
+			p.name, everyOther(p.c[1:]), everyOther(p.c[2:]), p.c[0])
 	}
 	return source.String()
+}
+
+// everyOther is the expression c[0] + z·(c[2] + z·(c[4] + …)).
+func everyOther(c []float64) string {
+	if len(c) <= 2 {
+		return fmt.Sprint(c[0])
+	}
+	return fmt.Sprintf("%v + z*(%s)", c[0], everyOther(c[2:]))
 }
 
 // function is evaluated to precision bits, which outlasts the cancellation in scaledTail.
