@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -77,4 +78,10 @@ func ProgramVersion() string {
 		}
 	}
 	return "(devel)"
+}
+
+// DescribeCell names a cell in a message, as in "d 100, n 300, features 600, relu,
+// lambda 0.001, noise 0.2".
+func DescribeCell(c solver.Cell) string {
+	return fmt.Sprintf("d %d, n %d, features %d, %v, lambda %.6g, noise %.6g", c.D, c.Samples, c.Features, c.Activation, c.Lambda, c.Noise)
 }

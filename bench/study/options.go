@@ -1,5 +1,12 @@
 package study
 
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/randfeat/randfeat/solver/backend"
+)
+
 // Options says where and how a study runs. The zero Options uses the best backend
 // and the whole machine, and writes no file.
 type Options struct {
@@ -30,4 +37,46 @@ type Options struct {
 	// Notify, if not nil, is given each one-line note or warning.
 	// Calls to it and to Progress never overlap.
 	Notify func(line string)
+
+	// sharded records that Shard was set, once the zero Shard has become 0/1.
+	sharded bool
+}
+
+// resolve checks o and the study, and fills in o's defaults.
+func (o *Options) resolve(spec Spec) (*grid, error) {
+	g, err := newGrid(spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	o.Backend, o.sharded = cmp.Or(o.Backend, backend.Auto), o.Shard != Shard{}
+	o.Shard = cmp.Or(o.Shard, whole)
+	switch {
+	case !o.Shard.valid():
+		return nil, fieldError("shard", "%v", errShard)
+	case !(o.TargetMCSE >= 0 && o.TargetMCSE < 1):
+		return nil, fieldError("target-mcse", "must lie between 0 and 1, not %v", o.TargetMCSE)
+	case o.TargetMCSE > 0 && o.sharded:
+		return nil, fieldError("target-mcse", "cannot be used with shards, since none of them sees all the replicates")
+	case o.sharded && o.Dir == "":
+		return nil, fieldError("shard", "needs --out, the folder that the shards share")
+	case o.Dump && o.Dir == "":
+		return nil, fieldError("dump", "needs --out, the folder to write in")
+	case o.Dump && len(g.cells) > 1:
+		return nil, fieldError("dump", "needs a study of one cell, and this one has %d", len(g.cells))
+	}
+	o.Dump = o.Dump && o.Shard.Index == 0 // the owner of replicate 0
+	return g, o.hardware().Validate(o.Backend)
+}
+
+func (o Options) hardware() backend.Options {
+	return backend.Options{Workers: o.Workers, Devices: o.Devices}
+}
+
+// merges reports whether a run ends by writing the merged files.
+func (o Options) merges() bool { return o.Dir != "" && !o.sharded }
+
+func (o Options) notify(format string, args ...any) {
+	if o.Notify != nil {
+		o.Notify(fmt.Sprintf(format, args...))
+	}
 }

@@ -12,17 +12,20 @@ import (
 // for reading.
 type Results struct {
 	// Spec is normalized. Its Replicates is the number asked for, or the number at
-	// which [Options.TargetMCSE] was met.
+	// which [Options.TargetMCSE] was met, unless a folder already held more.
 	Spec Spec
 	// Cells are distinct, and sorted by d, n, N, activation name, λ and noise.
 	Cells []solver.Cell
 	// Metrics are those held: TrainError, the Spec's, and Pivot with CICoverage.
 	Metrics []solver.Metric
 	// Replicates lists the finished replicates, ascending. An unfinished study has
-	// gaps, and a folder that was once asked for more holds those too.
+	// gaps.
 	Replicates []int
 	// Sources lists what computed them.
 	Sources []Source
+	// Damage has a line for each torn or corrupt part of a folder, as long as
+	// replicates are missing.
+	Damage []string
 
 	grid *grid
 	// shards is the number of shards that the study was last run in.

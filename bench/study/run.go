@@ -1,43 +1,358 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/randfeat/randfeat/bench/study/internal/store"
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/backend"
 )
 
-var errPending = errors.New("study: this is not written yet")
-
 // Run computes a study. Failed replicates are no error: see [Results.Failures].
-func Run(ctx context.Context, spec Spec, o Options) (*Results, error) { return nil, errPending }
-
-// Load reads a study's folder, finished or not, and changes nothing in it.
-func Load(dir string) (*Results, error) { return nil, errPending }
-
-// Merge is [Load], and then rewrites the folder's merged files.
-func Merge(dir string) (*Results, error) { return nil, errPending }
-
-// Prepare makes o.Dir a study's folder, or checks that it holds the same study, and
-// computes nothing. A launcher calls it before it puts other files there.
-func Prepare(spec Spec, o Options) error { return errPending }
-
-// Forecast is what a run would take.
-type Forecast struct {
-	Backend string
-	Devices []string
-	Cells   int
-	// Replicates is the number that the run covers, and Pending those not yet stored.
-	Replicates, Pending int
-	// Operations counts the floating-point operations of the pending replicates.
-	Operations float64
-	// Workers run side by side, each on Batch replicates at a time.
-	Workers, Batch int
-	// HostBytes is the process's peak memory, and DeviceBytes that of each GPU.
-	HostBytes, DeviceBytes int64
-	// Seconds is estimated from a briefly measured rate.
-	Seconds float64
+//
+// With a folder, the results hold every stored replicate of o.Shard, and an
+// unsharded run that finishes writes the merged files as [Merge] does. If the work
+// stops early, as when ctx is cancelled, Run returns what is finished with the error.
+//
+// A study that does not fit gives an error that wraps [kernels.ErrOutOfMemory].
+func Run(ctx context.Context, spec Spec, o Options) (*Results, error) {
+	j, err := newJob(spec, o)
+	if err != nil {
+		return nil, err
+	}
+	return j.run(ctx)
 }
 
-// Estimate plans a run as [Run] would, and writes nothing.
-func Estimate(ctx context.Context, spec Spec, o Options) (Forecast, error) {
-	return Forecast{}, errPending
+// job is one run of one process.
+type job struct {
+	Options
+	folder store.Folder
+	// exists reports whether the folder had a manifest when the job began.
+	exists  bool
+	source  Source
+	devices []string
+	crew    crew
+	// limit is the number of replicates asked for, over all shards.
+	limit int
+
+	// mu guards what follows while workers run.
+	mu          sync.Mutex
+	results     *Results
+	part        *store.Writer
+	payload     []byte
+	done, total int
+}
+
+// newJob checks the request and chooses the hardware. It writes nothing.
+func newJob(spec Spec, o Options) (*job, error) {
+	g, err := o.resolve(spec)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Options: o, folder: store.Folder(o.Dir), limit: spec.Replicates}
+	if o.Dir != "" {
+		if g, j.exists, err = inspect(j.folder, g); err != nil {
+			return nil, err
+		}
+	}
+	if j.crew.memory.free, err = freeHostMemory(); err != nil {
+		return nil, err
+	}
+	selection, err := backend.Select(o.Backend, o.hardware())
+	if err != nil {
+		return nil, err
+	}
+	if selection.Fallback != "" {
+		o.notify("%s", selection.Fallback)
+	}
+	j.devices, j.crew.hardware, j.crew.onGPU = selection.Devices, selection, selection.Name == backend.CUDA
+	kinds := slices.Compact(slices.Sorted(slices.Values(selection.Devices)))
+	j.source = Source{Program: ProgramVersion(), Backend: selection.Name, Device: strings.Join(kinds, ", ")}
+	return j, j.use(g)
+}
+
+func (j *job) use(g *grid) error {
+	j.results = g.newResults()
+	j.results.shards = j.Shard.Count
+	return j.crew.assign(g.spec.experiment(g.cells))
+}
+
+func (j *job) run(ctx context.Context) (*Results, error) {
+	defer j.crew.dismiss()
+	if j.Dir != "" {
+		lock, err := j.claimFolder()
+		if err != nil {
+			return nil, err
+		}
+		defer lock.Release()
+	}
+	if err := j.loadStored(); err != nil {
+		return nil, err
+	}
+	if err := j.begin(); err != nil {
+		return nil, err
+	}
+	err := j.computeAll(ctx)
+	j.crew.dismiss()
+	if j.part != nil {
+		err = cmp.Or(err, j.part.Close())
+	}
+	r := j.results
+	r.Spec.Replicates = max(r.Spec.Replicates, r.unbroken())
+	if err != nil {
+		return r, j.explainStop(err)
+	}
+	if r.Damage = nil; j.merges() {
+		err = j.merge()
+	}
+	return r, err
+}
+
+// claimFolder makes the folder if need be, and locks the job's shard in it.
+func (j *job) claimFolder() (*store.Lock, error) {
+	if !j.exists {
+		// A study that is refused leaves no folder behind.
+		owned := j.Shard.owned(j.limit)
+		if err := j.budget(owned); err != nil {
+			return nil, err
+		}
+		if _, err := j.crew.nextStage(max(1, owned)); err != nil {
+			return nil, err
+		}
+		g, err := create(j.folder, j.results.grid, j.Shard.Count, j.source)
+		if err == nil && g != j.results.grid {
+			err = j.use(g)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := j.folder.Make(); err != nil {
+		return nil, err
+	}
+	lock, err := j.folder.TryLock(j.Shard.series())
+	if errors.Is(err, store.ErrLocked) {
+		what := "this study"
+		if j.sharded {
+			what = "shard " + j.Shard.String()
+		}
+		return nil, fmt.Errorf("another process is already running %s in %s: wait for it or stop it; nothing was changed", what, j.Dir)
+	}
+	if err == nil && lock.Unsupported {
+		j.notify("warning: the file system of %s has no locks, so a second process on this shard would repeat its work", j.Dir)
+	}
+	return lock, err
+}
+
+// budget sets memory aside for so many replicates. Where they do not fit, the error
+// counts a worker too, so that it tells the whole need.
+func (j *job) budget(replicates int) error {
+	if j.crew.memory.budget(j.results, replicates, j.Options) {
+		return nil
+	}
+	if _, err := j.crew.nextStage(1); err != nil {
+		return err
+	}
+	return j.crew.memory.shortage(0)
+}
+
+// loadStored makes room for the results, and reads those that the folder holds.
+func (j *job) loadStored() (err error) {
+	var parts []store.Part
+	if j.Dir != "" {
+		if parts, err = j.folder.Parts(); err != nil {
+			return err
+		}
+	}
+	r := j.results
+	count := j.Shard.owned(max(j.limit, r.mostRecords(parts)))
+	if err := j.budget(count); err != nil {
+		return err
+	}
+	if r.grow(count); len(parts) == 0 {
+		return nil
+	}
+	if err := r.read(parts, j.Shard); err != nil {
+		return err
+	}
+	for _, line := range r.Damage {
+		j.notify("warning: %s", line)
+	}
+	return nil
+}
+
+// pending is the number of the shard's replicates below limit that are not finished.
+func (j *job) pending(limit int) int { return j.Shard.owned(limit) - j.results.below(limit) }
+
+// begin checks that the work fits and may join what is stored, and records the run.
+func (j *job) begin() error {
+	pending, stored := j.pending(j.limit), len(j.results.Replicates)
+	if pending > 0 {
+		s, err := j.crew.nextStage(pending)
+		if err != nil {
+			return err
+		}
+		if s.crowded {
+			j.notify("workers are reduced to %d, to fit in memory", s.workers())
+		}
+	}
+	if j.Dir == "" {
+		return nil
+	}
+	err := updateManifest(j.folder, nil, func(m *manifest) error {
+		m.Spec.Replicates, m.Shards = max(j.limit, j.results.unbroken()), j.Shard.Count
+		if pending == 0 {
+			return nil
+		}
+		return j.joinBackend(m)
+	})
+	switch {
+	case err != nil:
+		return err
+	case stored > j.results.below(j.limit):
+		j.notify("%s already holds %d replicates, some beyond --replicates %d: all are kept and reported", j.Dir, stored, j.limit)
+	case stored > 0:
+		j.notify("resuming: %d of %d replicates are already in %s", stored, stored+pending, j.Dir)
+	}
+	return nil
+}
+
+// joinBackend records the job's backend in m. Backends agree only to rounding, so
+// mixing them is left to an explicit choice.
+func (j *job) joinBackend(m *manifest) error {
+	for _, earlier := range append([]Source{m.Source}, j.results.Sources...) {
+		if earlier.Backend == "" || earlier.Backend == j.source.Backend {
+			continue
+		}
+		if j.Backend == backend.Auto {
+			return fieldError("backend", "%s was run on %s, but auto now picks %s: give --backend %[2]s to match, or --backend %[3]s to mix them",
+				j.Dir, earlier.Backend, j.source.Backend)
+		}
+		j.notify("warning: %s was run on %s and continues on %s; backends agree to rounding, not bit for bit", j.Dir, earlier.Backend, j.source.Backend)
+		break
+	}
+	m.Source = j.source
+	return nil
+}
+
+func (j *job) computeAll(ctx context.Context) error {
+	if j.Dump {
+		if err := j.dump(ctx); err != nil {
+			return err
+		}
+	}
+	if j.TargetMCSE > 0 {
+		return j.computeToTarget(ctx)
+	}
+	j.total = j.Shard.owned(j.limit)
+	return j.computeRange(ctx, 0, j.limit)
+}
+
+func (j *job) dump(ctx context.Context) error {
+	s, err := j.crew.nextStage(max(1, j.pending(j.limit)))
+	if err != nil {
+		return err
+	}
+	workers, err := j.crew.muster(s)
+	if err != nil {
+		return err
+	}
+	data, err := workers[0].runner.Data(ctx, 0, 0)
+	if err != nil {
+		return err
+	}
+	return writeDump(j.folder, data)
+}
+
+// computeRange finishes the shard's replicates below limit, given that those below
+// first are finished. first is 0 in a shard.
+func (j *job) computeRange(ctx context.Context, first, limit int) error {
+	r := j.results
+	pending := j.pending(limit)
+	if pending == 0 {
+		return nil
+	}
+	if j.Dir != "" && j.part == nil {
+		part, err := j.folder.Create(j.Shard.series(), r.header(j.source))
+		if err != nil {
+			return err
+		}
+		j.part = part
+	}
+	j.done = r.below(limit)
+	j.reportProgress()
+	r.grow(pending)
+	defer r.sortFrom(first)
+	q := &queue{next: first + j.Shard.Index, step: j.Shard.Count, finished: r.Replicates[first:]}
+	for pending > 0 {
+		s, err := j.crew.nextStage(pending)
+		if err != nil {
+			return err
+		}
+		workers, err := j.crew.muster(s)
+		if err != nil {
+			return err
+		}
+		q.left, pending = s.replicates, pending-s.replicates
+		if err := work(ctx, workers, q, j.keep); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keep is the job's sink.
+func (j *job) keep(replicates []int, cells []solver.Result) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	r := j.results
+	for i, replicate := range replicates {
+		if err := r.add(replicate, cells[i*len(r.Cells):][:len(r.Cells)]); err != nil {
+			return err
+		}
+		if j.part != nil {
+			j.payload = r.appendPayload(j.payload[:0], len(r.Replicates)-1)
+			j.part.Add(replicate, j.payload)
+		}
+	}
+	r.addSource(j.source)
+	if j.part != nil {
+		if err := j.part.Flush(); err != nil {
+			return err
+		}
+	}
+	j.done += len(replicates)
+	j.reportProgress()
+	return nil
+}
+
+func (j *job) reportProgress() {
+	if j.Progress != nil {
+		j.Progress(j.done, j.total)
+	}
+}
+
+func (j *job) explainStop(err error) error {
+	if j.Dir == "" {
+		return fmt.Errorf("%w after %d of %d replicates", err, len(j.results.Replicates), j.limit)
+	}
+	return fmt.Errorf("%w; the replicates stored so far are safe in %s, and the same command resumes", err, j.Dir)
+}
+
+func (j *job) merge() error {
+	lock, err := j.folder.Lock("merge")
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	if err := j.results.writeMerged(j.folder); err != nil {
+		return fmt.Errorf("%w; every replicate is safe in %s, and the same command writes the files again", err, j.Dir)
+	}
+	return nil
 }

@@ -15,6 +15,8 @@ type Shard struct {
 	Index, Count int
 }
 
+var whole = Shard{Index: 0, Count: 1}
+
 // ParseShard reads "i/k".
 func ParseShard(text string) (Shard, error) {
 	index, count, _ := strings.Cut(text, "/")
@@ -31,6 +33,9 @@ var errShard = fmt.Errorf("must be i/k, with i from 0 to k-1 and k at most %d", 
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, max(s.Count, 1)) }
 
 func (s Shard) valid() bool { return s.Index >= 0 && s.Index < s.Count && s.Count <= MaxShards }
+
+// series is the stem of the names of the shard's files.
+func (s Shard) series() string { return fmt.Sprintf("shard-%d-of-%d", s.Index, s.Count) }
 
 // owned is the number of replicates below total that s owns.
 func (s Shard) owned(total int) int { return (total - s.Index + s.Count - 1) / s.Count }

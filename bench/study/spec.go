@@ -126,7 +126,11 @@ func (s *Spec) fillWidths() {
 		if math.IsInf(psi2, 1) {
 			psi2 = 3
 		}
-		s.Psi1 = append(s.Psi1, psi2*(sixths/6))
+		psi1 := psi2 * sixths / 6
+		if len(s.D) > 0 && psi1*float64(s.D[0]) < 0.5 && psi2*float64(s.D[0]) >= 0.5 {
+			continue // it would round to no feature at all
+		}
+		s.Psi1 = append(s.Psi1, psi1)
 	}
 	s.Features = distinct(s.Features)
 }

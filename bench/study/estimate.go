@@ -1,0 +1,140 @@
+package study
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/randfeat/randfeat/solver"
+)
+
+// Forecast is what a run would take. With [Options.TargetMCSE] it is the most.
+type Forecast struct {
+	Backend string
+	Devices []string
+	Cells   int
+	// Replicates is the number that the run covers, and Pending those not yet stored.
+	Replicates, Pending int
+	// Operations counts the floating-point operations of the pending replicates.
+	Operations float64
+	// Workers run side by side, each on up to Batch replicates at a time.
+	Workers, Batch int
+	// HostBytes is the process's peak memory, and DeviceBytes that of each GPU.
+	HostBytes, DeviceBytes int64
+	// Seconds is estimated from a briefly measured rate.
+	Seconds float64
+}
+
+// Estimate plans a run as [Run] would, with the same refusals, and writes nothing.
+// It computes for a fraction of a second, to measure the hardware.
+func Estimate(ctx context.Context, spec Spec, o Options) (Forecast, error) {
+	j, err := newJob(spec, o)
+	if err != nil {
+		return Forecast{}, err
+	}
+	return j.estimate(ctx)
+}
+
+func (j *job) estimate(ctx context.Context) (Forecast, error) {
+	defer j.crew.dismiss()
+	if err := j.loadStored(); err != nil {
+		return Forecast{}, err
+	}
+	f := Forecast{
+		Backend: j.source.Backend, Devices: j.devices, Cells: len(j.results.Cells),
+		Replicates: j.Shard.owned(j.limit), Pending: j.pending(j.limit), HostBytes: int64(j.crew.memory.peak(0)),
+	}
+	if f.Pending == 0 {
+		return f, nil
+	}
+	if j.exists {
+		m, err := readManifest(j.folder)
+		if err == nil {
+			err = j.joinBackend(m)
+		}
+		if err != nil {
+			return Forecast{}, err
+		}
+	}
+	s, err := j.crew.nextStage(f.Pending)
+	if err != nil {
+		return Forecast{}, err
+	}
+	f.Operations = float64(f.Pending) * j.crew.operations()
+	f.Workers, f.Batch = s.workers(), slices.Max(s.batches)
+	f.HostBytes, f.DeviceBytes = int64(j.crew.memory.peak(s.hostBytes)), int64(s.deviceBytes)
+	rate, err := j.crew.measureRate(ctx, s)
+	f.Seconds = f.Operations / rate
+	return f, err
+}
+
+const (
+	// longEnough is the shortest trial that gives a rate.
+	longEnough = 80 * time.Millisecond
+	// firstTrial is the most operations that a worker gets in the first trial.
+	firstTrial = 1e7
+)
+
+// measureRate gives the operations a second of a stage's workers together. It
+// tries ever more work until that takes long enough to time: the study's own
+// replicates if they are small, and else a scaled-down copy of them.
+func (c *crew) measureRate(ctx context.Context, s stage) (float64, error) {
+	full, operations := c.experiment, c.operations()
+	if err := c.open(len(s.batches)); err != nil {
+		return 0, err
+	}
+	discard := func([]int, []solver.Result) error { return nil }
+	for budget := min(operations, firstTrial); ; budget *= 4 {
+		if err := c.assignScaled(full, budget); err != nil {
+			return 0, err
+		}
+		each := max(1, int(budget/c.operations()))
+		trial := stage{replicates: min(each*s.workers(), s.replicates), batches: slices.Clone(s.batches)}
+		for i := range trial.batches {
+			trial.batches[i] = min(trial.batches[i], each)
+		}
+		workers, err := c.muster(trial)
+		if err != nil {
+			return 0, err
+		}
+		start := time.Now()
+		if err := work(ctx, workers, &queue{step: 1, left: trial.replicates}, discard); err != nil {
+			return 0, err
+		}
+		everything := budget >= operations && trial.replicates == s.replicates
+		if elapsed := time.Since(start); elapsed >= longEnough || everything {
+			return float64(trial.replicates) * c.operations() / max(elapsed.Seconds(), 1e-6), nil
+		}
+	}
+}
+
+// assignScaled assigns e, shrunk until a replicate takes at most budget operations:
+// first in its sizes, and once those are small, in its number of cells.
+func (c *crew) assignScaled(e solver.Experiment, budget float64) error {
+	const smallSize, shrink = 200, 0.8
+	e.Cells = slices.Clone(e.Cells)
+	scale := func(size *int, least int) int {
+		*size = min(*size, max(least, int(math.Round(shrink*float64(*size)))))
+		return *size
+	}
+	for largest := math.MaxInt; ; {
+		if err := c.assign(e); err != nil || c.operations() <= budget {
+			return err
+		}
+		if largest <= smallSize {
+			if len(e.Cells) == 1 {
+				return nil
+			}
+			e.Cells = e.Cells[:len(e.Cells)/2]
+			continue
+		}
+		largest = scale(&e.TestPoints, smallSize)
+		for i := range e.Cells {
+			cell := &e.Cells[i]
+			// At a smaller d, smooth activations need far longer series.
+			largest = max(largest, scale(&cell.D, 20), scale(&cell.Samples, 1), scale(&cell.Features, 1))
+		}
+		e.Cells = slices.Compact(slices.SortedFunc(slices.Values(e.Cells), compareCells))
+	}
+}

@@ -1,0 +1,137 @@
+package study
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/randfeat/randfeat/bench/study/internal/store"
+)
+
+// Load reads a study's folder, finished or not, and changes nothing in it. It is
+// safe while the study runs.
+func Load(dir string) (*Results, error) {
+	folder := store.Folder(dir)
+	m, err := requireManifest(folder)
+	if err != nil {
+		return nil, err
+	}
+	g, err := m.grid(folder)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := folder.Parts()
+	if err != nil {
+		return nil, err
+	}
+	r := g.newResults()
+	r.shards = m.Shards
+	r.grow(r.mostRecords(parts))
+	if err := r.read(parts, whole); err != nil {
+		return nil, err
+	}
+	r.Spec.Replicates = max(r.Spec.Replicates, r.unbroken())
+	return r, nil
+}
+
+// Merge is [Load], and then rewrites the folder's merged files: replicates.csv,
+// summary.csv, results.npy and its axes in study.json.
+func Merge(dir string) (*Results, error) {
+	folder := store.Folder(dir)
+	if _, err := requireManifest(folder); err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(folder.Path(store.PartsDir)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s has lost its %s folder, which holds the replicates; its merged files are left as they are", dir, store.PartsDir)
+	}
+	// The lock comes first, so that an older view never replaces a newer one.
+	lock, err := folder.Lock("merge")
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+	r, err := Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	return r, r.writeMerged(folder)
+}
+
+func requireManifest(folder store.Folder) (*manifest, error) {
+	m, err := readManifest(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a study's folder: %w", folder, err)
+	}
+	return m, err
+}
+
+// Prepare makes o.Dir a study's folder, or checks that it holds the same study, and
+// computes nothing. A launcher calls it before it puts other files there, with any
+// one of the shards to come as o.Shard.
+func Prepare(spec Spec, o Options) error {
+	g, err := o.resolve(spec)
+	if err != nil {
+		return err
+	}
+	if o.Dir == "" {
+		return fieldError("out", "is needed")
+	}
+	folder := store.Folder(o.Dir)
+	if _, _, err := inspect(folder, g); err != nil {
+		return err
+	}
+	if _, err := create(folder, g, o.Shard.Count, Source{Program: ProgramVersion()}); err != nil {
+		return err
+	}
+	return updateManifest(folder, nil, func(m *manifest) error {
+		m.Spec.Replicates, m.Shards = spec.Replicates, o.Shard.Count
+		return nil
+	})
+}
+
+// inspect checks, without writing, that a folder can take a study. It returns the
+// grid to run, which is the folder's own if it has one.
+func inspect(folder store.Folder, asked *grid) (g *grid, exists bool, err error) {
+	// Listing comes first: whatever is listed was put there after any manifest.
+	entries, err := os.ReadDir(folder.Path())
+	if errors.Is(err, fs.ErrNotExist) {
+		return asked, false, nil
+	} else if err != nil {
+		return nil, false, fieldError("out", "%v", err)
+	}
+	m, err := readManifest(folder)
+	switch {
+	case err == nil:
+		g, err = m.adopt(folder, asked)
+		return g, true, err
+	case errors.Is(err, errNotStudy):
+		return nil, false, fieldError("out", "%v", err)
+	case !errors.Is(err, fs.ErrNotExist):
+		return nil, false, err
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); name != store.PartsDir && name != "lost+found" && !strings.HasPrefix(name, ".") {
+			return nil, false, fieldError("out", "%s is not empty (it holds %s) and has no %s: choose a new or empty folder", folder, name, manifestName)
+		}
+	}
+	return asked, false, nil
+}
+
+// create gives a folder its manifest unless it has one, as it may by now, and
+// returns the folder's grid.
+func create(folder store.Folder, asked *grid, shards int, source Source) (g *grid, err error) {
+	if err := folder.Make(); err != nil {
+		return nil, err
+	}
+	fresh := &manifest{FormatVersion: formatVersion, Source: source, Spec: asked.spec, BestLambda: asked.bestLambda, Shards: shards}
+	err = updateManifest(folder, fresh, func(m *manifest) (err error) {
+		if m != fresh {
+			g, err = m.adopt(folder, asked)
+		}
+		return err
+	})
+	return cmp.Or(g, asked), err
+}

@@ -1,0 +1,99 @@
+// Package store keeps a study's files safe from a process that may die at any
+// moment: append-only parts of checksummed records, files that are replaced
+// atomically, and locks that end with their process. docs/format.md has the layout.
+package store
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// PartsDir is the sub-folder that holds parts, locks and temporary files.
+const PartsDir = "parts"
+
+const (
+	temporarySuffix = ".tmp"
+	// abandonedAfter is how long a temporary file goes unwritten before its writer
+	// is taken to be dead.
+	abandonedAfter = 10 * time.Minute
+)
+
+// Folder is the path of a study's folder.
+type Folder string
+
+// Path is the path of a file in the folder.
+func (f Folder) Path(names ...string) string {
+	return filepath.Join(append([]string{string(f)}, names...)...)
+}
+
+// Make creates the folder and its PartsDir, if need be.
+func (f Folder) Make() error { return os.MkdirAll(f.Path(PartsDir), 0o777) }
+
+// Replace sets a file to what write produces. A reader, or a crash, finds either
+// the old contents or the new. write may leave its writer's errors unchecked.
+func (f Folder) Replace(name string, write func(io.Writer) error) error {
+	temporary := f.Path(PartsDir, filepath.Base(name)+"."+rand.Text()+temporarySuffix)
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return cannotWrite(f.Path(name), err)
+	}
+	buffered := bufio.NewWriterSize(file, 1<<16)
+	if err = write(buffered); err == nil {
+		err = buffered.Flush()
+	}
+	if err = closeSynced(file, err); err == nil {
+		err = os.Rename(temporary, f.Path(name))
+	}
+	if err != nil {
+		os.Remove(temporary)
+		return cannotWrite(f.Path(name), err)
+	}
+	return nil
+}
+
+// Tidy removes the temporary files that killed processes left behind.
+func (f Folder) Tidy() {
+	entries, _ := os.ReadDir(f.Path(PartsDir)) // litter does no harm, so errors do not matter
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), temporarySuffix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			os.Remove(f.Path(PartsDir, entry.Name()))
+		}
+	}
+}
+
+// closeSynced closes file, and syncs it first unless writing it gave err.
+func closeSynced(file *os.File, err error) error {
+	if err == nil {
+		err = file.Sync()
+	}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// syncDir makes a folder's entries durable, where the system has a way to.
+func syncDir(path string) {
+	if dir, err := os.Open(path); err == nil {
+		_ = dir.Sync() // Windows and some network file systems refuse
+		dir.Close()
+	}
+}
+
+// cannotWrite names the file that the user knows, and not a temporary one.
+func cannotWrite(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return &fs.PathError{Op: "cannot write", Path: path, Err: err}
+}

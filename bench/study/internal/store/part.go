@@ -1,0 +1,155 @@
+package store
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+)
+
+const (
+	partSuffix = ".part"
+	// frameBytes is a record's replicate number and checksum.
+	frameBytes = 8
+	// bufferBytes also bounds a header's length.
+	bufferBytes = 1 << 16
+)
+
+func checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+
+// Header is the first line of a part.
+type Header struct {
+	// Study is the digest of the study that the records belong to.
+	Study string `json:"study"`
+	// PayloadBytes is the length of each record's payload.
+	PayloadBytes int `json:"payload_bytes"`
+
+	Program string `json:"program_version"`
+	Backend string `json:"backend"`
+	Device  string `json:"device"`
+}
+
+func (h Header) line() ([]byte, error) {
+	text, err := json.Marshal(h)
+	return fmt.Appendf(nil, "%08x %s\n", checksum(text), text), err
+}
+
+func parseHeader(line []byte) (h Header, ok bool) {
+	sum, text, _ := bytes.Cut(bytes.TrimSuffix(line, []byte("\n")), []byte(" "))
+	ok = string(sum) == fmt.Sprintf("%08x", checksum(text)) && json.Unmarshal(text, &h) == nil
+	return h, ok
+}
+
+// Part is a file of records. One run of one process writes it, and then it never changes.
+type Part struct {
+	Path  string
+	Bytes int64
+	// Series names the writer's shard, and Sequence counts that shard's runs.
+	Series   string
+	Sequence int
+}
+
+// Parts lists the folder's parts in the order of their names.
+func (f Folder) Parts() ([]Part, error) {
+	entries, err := os.ReadDir(f.Path(PartsDir))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var parts []Part
+	for _, entry := range entries {
+		stem, isPart := strings.CutSuffix(entry.Name(), partSuffix)
+		if !isPart || strings.HasPrefix(stem, ".") {
+			continue
+		}
+		info, err := entry.Info()
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // its writer has just removed it, being empty
+		} else if err != nil {
+			return nil, err
+		}
+		series, number, _ := strings.Cut(stem, ".")
+		sequence, _ := strconv.Atoi(number) // a renamed part is as good as any
+		parts = append(parts, Part{Path: f.Path(PartsDir, entry.Name()), Bytes: info.Size(), Series: series, Sequence: sequence})
+	}
+	return parts, nil
+}
+
+// MostRecords bounds the number of records in p.
+func (p Part) MostRecords(payloadBytes int) int { return int(p.Bytes / int64(payloadBytes+frameBytes)) }
+
+// Contents is what reading a part found.
+type Contents struct {
+	Header Header
+	// Good and Corrupt count the whole records whose checksum holds and fails.
+	Good, Corrupt int
+	// Torn reports that the file ends inside a record.
+	Torn bool
+	// BadHeader reports that nothing could be read, because the header is corrupt.
+	BadHeader bool
+}
+
+// ErrForeign means that a part belongs to another study.
+var ErrForeign = errors.New("belongs to another study")
+
+// Read gives each good record to visit, up to the size that the part had when it
+// was listed. The header must have want's Study and PayloadBytes. A payload is
+// valid only during its call.
+func (p Part) Read(want Header, visit func(replicate int, payload []byte) error) (Contents, error) {
+	file, err := os.Open(p.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Contents{}, nil
+	} else if err != nil {
+		return Contents{}, err
+	}
+	defer file.Close()
+	in := bufio.NewReaderSize(io.LimitReader(file, p.Bytes), bufferBytes)
+
+	line, err := in.ReadSlice('\n')
+	if errors.Is(err, io.EOF) && len(line) < want.PayloadBytes+frameBytes {
+		return Contents{}, nil // its writer died before the header was whole
+	} else if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+		return Contents{}, err
+	}
+	header, ok := parseHeader(line)
+	if !ok {
+		return Contents{BadHeader: true}, nil
+	}
+	if header.Study != want.Study || header.PayloadBytes != want.PayloadBytes {
+		return Contents{}, ErrForeign
+	}
+	return readRecords(in, header, visit)
+}
+
+// readRecords can go on past a corrupt record, because all have one length.
+func readRecords(in io.Reader, header Header, visit func(int, []byte) error) (Contents, error) {
+	contents := Contents{Header: header}
+	record := make([]byte, header.PayloadBytes+frameBytes)
+	body, sum := record[:len(record)-4], record[len(record)-4:]
+	for {
+		_, err := io.ReadFull(in, record)
+		switch {
+		case errors.Is(err, io.EOF):
+			return contents, nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			contents.Torn = true
+			return contents, nil
+		case err != nil:
+			return contents, err
+		case checksum(body) != binary.LittleEndian.Uint32(sum):
+			contents.Corrupt++
+		default:
+			contents.Good++
+			if err := visit(int(binary.LittleEndian.Uint32(body)), body[4:]); err != nil {
+				return contents, err
+			}
+		}
+	}
+}

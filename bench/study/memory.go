@@ -1,0 +1,76 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/backend"
+)
+
+// Allowances for host memory that no plan accounts for. Byte counts are float64s
+// in this package, because those of a study that is refused can overflow an int64.
+const (
+	// programBytes covers the program's pages and the Go runtime.
+	programBytes = 32 << 20
+	// driverBytes covers the CUDA libraries' state for one GPU.
+	driverBytes = 768 << 20
+	// cellBytes covers a cell's place in the grid, the plan and the summary.
+	cellBytes = 4 << 10
+	// reportBytes covers drawing the report, which the command does after a run.
+	reportBytes = 128 << 20
+)
+
+// hostMemory is a run's budget of host memory.
+type hostMemory struct {
+	// free is read once, before the run takes any.
+	free float64
+	// held lasts the whole run. merging is taken at its end, once the workers are gone.
+	held, merging float64
+}
+
+func freeHostMemory() (float64, error) {
+	cpu, err := backend.Select(backend.CPU, backend.Options{Workers: 1})
+	if err != nil {
+		return 0, err
+	}
+	b, err := cpu.Open(0, 1)
+	if err != nil {
+		return 0, err
+	}
+	defer b.Close()
+	free, err := b.FreeMemory()
+	return float64(free), err
+}
+
+// budget sets aside what r needs in order to hold so many replicates, and reports
+// whether that fits.
+func (m *hostMemory) budget(r *Results, replicates int, o Options) bool {
+	// The garbage collector lets the heap reach twice what is live.
+	rows := 2 * float64(replicates) * float64(8+r.payloadBytes())
+	m.held, m.merging = programBytes+cellBytes*float64(len(r.grid.cellOf))+rows, 0
+	if o.Dump {
+		m.held += dumpBytes(r.Cells[0])
+	}
+	if o.merges() {
+		m.merging = reportBytes + 2*8*float64(replicates)*float64(len(r.grid.cellOf)*len(r.Metrics))
+	}
+	return m.peak(0) <= m.free
+}
+
+// spare is what the workers may take.
+func (m *hostMemory) spare() float64 { return m.free - m.held }
+
+// peak is the most that the process takes, given what its workers do.
+func (m *hostMemory) peak(workers float64) float64 { return m.held + max(workers, m.merging) }
+
+func (m *hostMemory) shortage(workers float64) error {
+	return shortage("host memory", m.peak(workers), m.free)
+}
+
+func shortage(where string, needed, free float64) error {
+	return fmt.Errorf("%w: the study needs %.0f bytes (%.3g GB) of %s, and %.0f bytes (%.3g GB) are free",
+		kernels.ErrOutOfMemory, needed, needed/1e9, where, free, free/1e9)
+}
+
+func isOutOfMemory(err error) bool { return errors.Is(err, kernels.ErrOutOfMemory) }

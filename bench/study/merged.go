@@ -1,0 +1,94 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"strconv"
+
+	"github.com/randfeat/randfeat/bench/study/internal/store"
+	"github.com/randfeat/randfeat/solver"
+)
+
+const (
+	cellColumns = "d,n,features,activation,lambda,noise"
+	tensorName  = "results.npy"
+)
+
+// writeMerged replaces the files that derive from the parts. The caller holds the
+// merge lock.
+func (r *Results) writeMerged(folder store.Folder) error {
+	folder.Tidy()
+	if err := folder.Replace("replicates.csv", r.writeReplicates); err != nil {
+		return err
+	}
+	if err := folder.Replace("summary.csv", r.writeSummary); err != nil {
+		return err
+	}
+	var axes []storedAxis
+	if t := r.Tensor(); t != nil {
+		if err := folder.Replace(tensorName, t.WriteNpy); err != nil {
+			return err
+		}
+		axes = r.storedAxes()
+	} else if err := os.Remove(folder.Path(tensorName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return updateManifest(folder, nil, func(m *manifest) error {
+		m.Axes, m.Spec.Replicates = axes, max(m.Spec.Replicates, r.unbroken())
+		return nil
+	})
+}
+
+// The CSV files hold only numbers and this program's own words, so nothing is quoted.
+
+func (r *Results) writeReplicates(w io.Writer) error {
+	fmt.Fprintf(w, "%s,replicate,status,error_estimate,%s\n", cellColumns, join(r.Metrics))
+	var line []byte
+	for c, cell := range r.Cells {
+		line = append(appendCell(line[:0], cell), ',')
+		prefix := len(line)
+		for i, replicate := range r.Replicates {
+			status, values := r.row(c, i)
+			line = append(strconv.AppendInt(line[:prefix], int64(replicate), 10), ',')
+			line = append(appendFields(append(line, statuses[status]...), values...), '\n')
+			if _, err := w.Write(line); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Results) writeSummary(w io.Writer) error {
+	fmt.Fprintf(w, "%s,metric,count,failed,mean,sd,mcse,theory\n", cellColumns)
+	var line []byte
+	for _, s := range r.Summary() {
+		line = fmt.Appendf(appendCell(line[:0], s.Cell), ",%s,%d,%d", s.Metric, s.Count, s.Failed)
+		line = append(appendFields(line, s.Mean, s.SD, s.MCSE, s.Theory), '\n')
+		if _, err := w.Write(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendCell(line []byte, c solver.Cell) []byte {
+	return appendFields(fmt.Appendf(line, "%d,%d,%d,%v", c.D, c.Samples, c.Features, c.Activation), c.Lambda, c.Noise)
+}
+
+// appendFields adds each value after a comma, at full precision. NaN is empty.
+func appendFields(line []byte, values ...float64) []byte {
+	for _, v := range values {
+		line = append(line, ',')
+		if math.IsInf(v, 1) {
+			line = append(line, "inf"...)
+		} else if !math.IsNaN(v) {
+			line = strconv.AppendFloat(line, v, 'g', -1, 64)
+		}
+	}
+	return line
+}
