@@ -29,7 +29,8 @@ const (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// One constructor to a line.
+		newStudyCommand(),
+		newReportCommand(),
 		newDoctorCommand(),
 		newTheoryCommand(),
 		newReproduceCommand(),

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+)
+
+func newReportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Merge a study's shards, and write its tables and report",
+		Long: `Merge the replicates stored in a study's folder into replicates.csv, summary.csv,
+results.npy and report.html, and print the summary. The study may be unfinished or
+still running: the shards that are missing are named.`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || args[0] == "" {
+				return errors.New("report takes one argument, the study's folder")
+			}
+			return nil
+		},
+	}
+	format := addFormatFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		results, err := study.Merge(args[0])
+		if err != nil {
+			return err
+		}
+		for _, line := range results.Damage {
+			warnf(cmd, "%s", line)
+		}
+		return conclude(cmd, results, *format, args[0])
+	}
+	return cmd
+}
+
+// conclude prints a whole study's results, and draws its report if it has a folder.
+func conclude(cmd *cobra.Command, r *study.Results, format output.Format, dir string) error {
+	if err := printResults(cmd, r, format); err != nil {
+		return err
+	}
+	if gaps := r.Missing(); len(gaps) > 0 {
+		warnf(cmd, "the study is unfinished: %s", describeGaps(gaps))
+	}
+	return checkCells(r)
+}
+
+func describeGaps(gaps []study.Gap) string {
+	if gaps[0].Shard.Count == 1 {
+		return fmt.Sprintf("%d of %d replicates are missing; run it again to resume", gaps[0].Missing, gaps[0].Owned)
+	}
+	const listed = 10
+	missing := 0
+	var shards []string
+	for _, gap := range gaps {
+		missing += gap.Missing
+		if len(gaps) <= listed {
+			shards = append(shards, fmt.Sprintf("%v (%d of %d)", gap.Shard, gap.Missing, gap.Owned))
+		}
+	}
+	if len(gaps) > listed {
+		shards = []string{fmt.Sprintf("%s of %d", shardRanges(gaps), gaps[0].Shard.Count)}
+	}
+	return fmt.Sprintf("%s missing, from %s: %s", plural(missing, "replicate"), plural(len(gaps), "shard"), strings.Join(shards, ", "))
+}
+
+// shardRanges lists shard indices as Slurm's --array takes them, as in "0-3,7".
+func shardRanges(gaps []study.Gap) string {
+	var ranges []string
+	for len(gaps) > 0 {
+		first, run := gaps[0].Shard.Index, 1
+		for run < len(gaps) && gaps[run].Shard.Index == first+run {
+			run++
+		}
+		if run == 1 {
+			ranges = append(ranges, fmt.Sprint(first))
+		} else {
+			ranges = append(ranges, fmt.Sprintf("%d-%d", first, first+run-1))
+		}
+		gaps = gaps[run:]
+	}
+	return strings.Join(ranges, ",")
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/progress"
+	"github.com/randfeat/randfeat/solver"
+)
+
+// studyFlags holds the command line of `randfeat study`.
+type studyFlags struct {
+	spec       *study.Spec
+	backend    *backendFlags
+	format     *output.Format
+	out        string
+	shard      study.Shard
+	targetMCSE float64
+	dump       bool
+	dryRun     bool
+}
+
+func newStudyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "study",
+		Short: "Simulate risk, PPV, interval length and coverage, beside their limits",
+		Long: `Simulate random features regression, and print each metric's mean, its Monte
+Carlo standard error (MCSE) and its limit as d grows.
+
+` + sweepHelp + `
+
+With --out, replicates are stored as they finish. The same command resumes an
+interrupted study, and a larger --replicates extends it.`,
+		Example: `  randfeat study
+  randfeat study --d 200 --psi1 0.5:8:16 --lambda 0.001,opt --replicates 100 --out widths
+  randfeat study --d 1000 --features 6000 --replicates 64 --dry-run`,
+		Args: cobra.NoArgs,
+	}
+	f := addStudyFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if f.dryRun {
+			return printForecast(cmd, f)
+		}
+		return runStudy(cmd, f)
+	}
+	return cmd
+}
+
+func addStudyFlags(cmd *cobra.Command) *studyFlags {
+	f := &studyFlags{spec: addModelFlags(cmd, false)}
+	flags := cmd.Flags()
+	flags.Var(&parsedFlag{"list", listText(f.spec.Metrics), func(text string) (err error) {
+		f.spec.Metrics, err = parseList(strings.ToLower(text), func(name string) (solver.Metric, error) { return solver.Metric(name), nil })
+		return err
+	}}, "metrics", "any of risk,ppv,nl2,ci_coverage,pred_coverage")
+	addCountFlag(cmd, &f.spec.TestPoints, 1, solver.MaxSize, "test-points", "new inputs that pred_coverage averages over")
+	addLevelFlag(cmd, &f.spec.Level)
+	addSeedFlag(cmd, &f.spec.Seed)
+	addCountFlag(cmd, &f.spec.Replicates, 1, study.MaxReplicates, "replicates", "independent repetitions of every cell")
+	flags.Var(&parsedFlag{"number", "", func(text string) (err error) {
+		if f.targetMCSE, err = strconv.ParseFloat(text, 64); err != nil || !(f.targetMCSE > 0 && f.targetMCSE < 1) {
+			return errors.New("must lie strictly between 0 and 1")
+		}
+		return nil
+	}}, "target-mcse", "stop before --replicates once each MCSE is at most this share of its mean")
+	f.backend = addBackendFlags(cmd)
+	flags.Var(&parsedFlag{"folder", "", func(text string) error {
+		if f.out = text; text == "" {
+			return errors.New("may not be empty")
+		}
+		return nil
+	}}, "out", "folder for the replicates, the summary and the report")
+	flags.Var(&parsedFlag{"i/k", "", func(text string) (err error) {
+		f.shard, err = study.ParseShard(text)
+		return err
+	}}, "shard", "run only the replicates r with r mod k = i, for randfeat report to merge")
+	flags.BoolVar(&f.dump, "dump", false, "save the data of replicate 0 of a single cell, under --out")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the work, memory and time that the study needs, and stop")
+	f.format = addFormatFlag(cmd)
+	return f
+}
+
+func (f *studyFlags) options(cmd *cobra.Command) study.Options {
+	o := f.backend.studyOptions(cmd)
+	o.Dir, o.Shard, o.TargetMCSE, o.Dump = f.out, f.shard, f.targetMCSE, f.dump
+	return o
+}
+
+func runStudy(cmd *cobra.Command, f *studyFlags) error {
+	meter := progress.New(cmd.ErrOrStderr(), "replicates")
+	o := f.options(cmd)
+	o.Progress, o.Notify = meter.Update, func(line string) { meter.Println(output.Printable(line)) }
+	results, err := study.Run(cmd.Context(), *f.spec, o)
+	meter.Close()
+	if err != nil {
+		// Without a folder, the summary is all that can be kept of a run that stops.
+		if results != nil && len(results.Replicates) > 0 && f.out == "" {
+			return errors.Join(err, printResults(cmd, results, *f.format))
+		}
+		return err
+	}
+	if f.shard.Count == 0 {
+		return conclude(cmd, results, *f.format, f.out)
+	}
+	// Whether a cell has no good replicate shows only once the shards are merged.
+	err = printResults(cmd, results, *f.format)
+	cmd.PrintErrf("shard %v is finished, and this summary is of its replicates alone; merge with: randfeat report %s\n", f.shard, output.Printable(f.out))
+	return err
+}
