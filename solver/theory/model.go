@@ -46,8 +46,8 @@ func (m Model) Validate() error {
 		value, least float64
 		mayBeInf     bool
 	}{
+		{"psi2", m.Psi2, 1 / most, true}, // first, as default widths are made from it
 		{"psi1", m.Psi1, 1 / most, true},
-		{"psi2", m.Psi2, 1 / most, true},
 		{"lambda", m.Lambda, 0, true},
 		{"signal", m.Signal, 0, false},
 		{"nonlinear", m.Nonlinear, 0, false},
