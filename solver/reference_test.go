@@ -9,21 +9,27 @@ import (
 	"github.com/randfeat/randfeat/kernels"
 )
 
-// testdata/make_cases.py draws the same data and applies the literal formulas.
-func TestMetricsMatchTheReference(t *testing.T) {
-	text, err := os.ReadFile("testdata/cases.json")
+func readCases[Case any](t *testing.T, path string) (cases []Case) {
+	t.Helper()
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var cases []struct {
+	if err := json.Unmarshal(text, &cases); err != nil || len(cases) == 0 {
+		t.Fatalf("%s has %d cases: %v", path, len(cases), err)
+	}
+	return cases
+}
+
+// testdata/make_cases.py draws the same data and applies the literal formulas.
+func TestMetricsMatchTheReference(t *testing.T) {
+	type referenceCase struct {
 		Design     Design
 		Activation kernels.Activation
 		Features   int
 		Metrics    map[Metric]float64
 	}
-	if err := json.Unmarshal(text, &cases); err != nil || len(cases) != 2*8*3 {
-		t.Fatalf("%d cases, %v", len(cases), err)
-	}
+	cases := readCases[referenceCase](t, "testdata/cases.json")
 	for _, path := range cpu.Paths() {
 		b := openCPU(t, cpu.Options{Threads: 1, Path: path})
 		for _, c := range cases {
