@@ -23,8 +23,12 @@ func (j Job) array() batch {
 		options: slices.Concat(j.options("randfeat", "shard", "-%a"), []string{fmt.Sprintf("--array=0-%d", j.Shards-1)}, j.ArrayOptions),
 		// With exec, the study itself gets Slurm's SIGTERM, and stores what is done.
 		script: fmt.Sprintf("#!/bin/sh\nexec %s study --workers=\"$SLURM_CPUS_ON_NODE\" %s --shard=\"$SLURM_ARRAY_TASK_ID/%d\"\n",
-			quote(j.Program), quoteAll(slices.Concat(j.StudyArgs, []string{"--out=" + j.Dir}), " "), j.Shards),
+			quote(j.Program), j.studyWords(), j.Shards),
 	}
+}
+
+func (j Job) studyWords() string {
+	return quoteAll(slices.Concat(j.StudyArgs, []string{"--out=" + j.Dir}), " ")
 }
 
 func (j Job) merge() batch {
@@ -47,7 +51,8 @@ func (j Job) options(name, log, pattern string) []string {
 	}
 }
 
-// Script is a shell script that makes the same two calls of sbatch as [Job.Submit].
+// Script is a shell script that prepares the folder, and makes the same two calls
+// of sbatch as [Job.Submit].
 func (j Job) Script() (string, error) {
 	if err := j.check(); err != nil {
 		return "", err
@@ -57,10 +62,12 @@ set -eu
 
 %s
 %s
+%s study %s --slurm=%d --prepare
 mkdir -p %s
 array=$(submit_array)
 submit_merge "%s${array%%%%;*}"
-`, j.array().function("submit_array"), j.merge().function("submit_merge"), quote(j.LogDir()), dependency), nil
+`, j.array().function("submit_array"), j.merge().function("submit_merge"),
+		quote(j.Program), j.studyWords(), j.Shards, quote(j.LogDir()), dependency), nil
 }
 
 // function is a shell function that submits b, with its own arguments as further options.

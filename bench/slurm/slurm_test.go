@@ -103,7 +103,9 @@ func TestTheScriptSubmitsWhatSubmitDoes(t *testing.T) {
 		t.Fatalf("Script failed or made the folder: %v", err)
 	}
 	scripted := installSbatch(t, "")
-	shell(t, script)
+	if got := words(shell(t, script)); !slices.Equal(got[4:7], []string{"--out=" + j.Dir, "--slurm=3", "--prepare"}) {
+		t.Errorf("the script ran %q", got)
+	}
 	submitted := installSbatch(t, "")
 	if _, err := j.Submit(t.Context(), ready); err != nil {
 		t.Fatal(err)
