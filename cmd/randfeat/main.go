@@ -34,6 +34,9 @@ func commands() []*cobra.Command {
 		newDoctorCommand(),
 		newTheoryCommand(),
 		newReproduceCommand(),
+		newFitCommand(),
+		newPredictCommand(),
+		newCalibrateCommand(),
 	}
 }
 

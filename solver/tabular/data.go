@@ -29,16 +29,28 @@ type Data struct {
 	Names []string
 	// Target names Y, and may be empty.
 	Target string
-	// Factors lists the text columns that some columns of X stand for. The fit only
-	// passes them on to the model, so that new rows can be encoded the same way.
-	Factors []Factor
+	// Encoding says how X was made from a table with text columns, and may be nil.
+	// The fit only passes it on to the model, so that new rows can be encoded alike.
+	Encoding []Input
 }
 
-// Factor is a text column that was encoded as indicator columns, one for each
-// level but the first.
-type Factor struct {
+// Input is a column of the original table. A numeric one has no levels, and is one
+// column of X. A text one has an indicator column for each level but the first.
+type Input struct {
 	Name   string   `json:"name"`
-	Levels []string `json:"levels"`
+	Levels []string `json:"levels,omitempty"`
+}
+
+// encodes reports whether encoding is absent or accounts for exactly so many columns.
+func encodes(encoding []Input, columns int) bool {
+	for _, in := range encoding {
+		if len(in.Levels) == 0 {
+			columns--
+		} else {
+			columns -= len(in.Levels) - 1
+		}
+	}
+	return len(encoding) == 0 || columns == 0
 }
 
 // resolve validates d and names its columns.
@@ -61,6 +73,8 @@ func (d Data) resolve() (Data, error) {
 		return d, fmt.Errorf("a fit needs at least %d rows, and there are %d", minRows, rows)
 	case len(d.Names) != cols:
 		return d, fmt.Errorf("there are %d names for %d columns", len(d.Names), cols)
+	case !encodes(d.Encoding, cols):
+		return d, fmt.Errorf("the encoding does not give %d columns", cols)
 	}
 	if err := checkMatrix(d.X); err != nil {
 		return d, fmt.Errorf("inputs: %w", err)
@@ -80,8 +94,8 @@ func (d Data) checkNames() error {
 		seen[name] = true
 	}
 	texts := append(slices.Clone(d.Names), d.Target)
-	for _, f := range d.Factors {
-		texts = append(append(texts, f.Name), f.Levels...)
+	for _, in := range d.Encoding {
+		texts = append(append(texts, in.Name), in.Levels...)
 	}
 	for _, text := range texts {
 		if !utf8.ValidString(text) {

@@ -158,6 +158,7 @@ func (h header) check() error {
 	d := len(h.Columns)
 	switch {
 	case !within(h.Features, MaxFeatures) || !within(d, len(h.Names)) || !within(h.Fixed, d+1),
+		!encodes(h.Encoding, len(h.Names)),
 		!within(h.Order, solver.MaxSize) || !h.Dual && h.Order != h.Features,
 		!within(h.Rows, math.MaxInt32) || h.Scores < 0 || h.Scores > h.Rows:
 		return damaged("its sizes do not fit together")

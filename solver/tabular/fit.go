@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/tabular/internal/design"
 	"github.com/randfeat/randfeat/solver/tabular/internal/engine"
 )
 
@@ -67,6 +68,9 @@ func Fit(ctx context.Context, b kernels.Backend, data Data, o Options) (*Result,
 		result.OLSHeldOutRMSE = t.holdOutOLS(run.response).rootMeanSquare()
 	}
 	result.Coefficients = result.inference.coefficients()
+	for j := range result.Coefficients {
+		_, result.Coefficients[j].InputSD = design.Moments(mat.Col(nil, t.columns[j].Index, data.X))
+	}
 	result.Warnings = append(t.designWarnings(), t.fitWarnings(result)...)
 	t.options.Progress(1)
 	return result, nil

@@ -42,6 +42,9 @@ type Coefficient struct {
 	// BiasShare is the part of an average slope's variance that comes from the
 	// prior rather than the noise. It is NaN for other kinds.
 	BiasShare float64
+	// InputSD is the input's standard deviation, which puts slopes on one scale.
+	// It is NaN for a contrast.
+	InputSD float64
 	// OLS is the same from least squares with an intercept. Its fields are NaN
 	// where that has no unique fit.
 	OLS Interval
@@ -185,7 +188,7 @@ func combineRows(m *mat.Dense, u []float64) []float64 {
 }
 
 func (in *inference) coefficient(name string, u []float64, unit float64) Coefficient {
-	c := Coefficient{Name: name, HolmPValue: math.NaN()}
+	c := Coefficient{Name: name, HolmPValue: math.NaN(), InputSD: math.NaN()}
 	c.Interval, c.BiasShare = in.method.interval(u, unit, in.level)
 	c.OLS, _ = in.ols.interval(u, unit, in.level)
 	return c

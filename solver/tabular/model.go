@@ -34,19 +34,19 @@ type Description struct {
 	Seed       uint64             `json:"seed"`
 	Level      float64            `json:"level"`
 	Rows       int                `json:"rows"`
-	// Target, Names and Factors are those of the [Data].
-	Target  string   `json:"target"`
-	Names   []string `json:"names"`
-	Factors []Factor `json:"factors"`
+	// Target, Names and Encoding are those of the [Data].
+	Target   string   `json:"target"`
+	Names    []string `json:"names"`
+	Encoding []Input  `json:"encoding,omitempty"`
 }
 
 // Describe returns a copy of the model's description.
 func (m *Model) Describe() Description { return m.header.clone() }
 
 func (d Description) clone() Description {
-	d.Names, d.Factors = slices.Clone(d.Names), slices.Clone(d.Factors)
-	for i := range d.Factors {
-		d.Factors[i].Levels = slices.Clone(d.Factors[i].Levels)
+	d.Names, d.Encoding = slices.Clone(d.Names), slices.Clone(d.Encoding)
+	for i := range d.Encoding {
+		d.Encoding[i].Levels = slices.Clone(d.Encoding[i].Levels)
 	}
 	return d
 }
@@ -67,7 +67,7 @@ func (t *table) model(run *targetFit) (*Model, error) {
 	o, scores := t.options, run.scores()
 	description := Description{
 		Method: o.Method, Activation: *o.Activation, Features: o.Features, Lambda: run.lambda, Seed: o.Seed,
-		Level: o.Level, Rows: t.rows, Target: t.data.Target, Names: t.data.Names, Factors: t.data.Factors,
+		Level: o.Level, Rows: t.rows, Target: t.data.Target, Names: t.data.Names, Encoding: t.data.Encoding,
 	}
 	h := header{
 		Description: description.clone(), Columns: t.columns,

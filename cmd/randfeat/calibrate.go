@@ -1,0 +1,177 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+func newCalibrateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "calibrate DATA --target COLUMN",
+		Short: "Measure how often fit's intervals cover on your own table",
+		Long: `Hold DATA's inputs fixed, plant known truths, refit, and count how often each slope's
+interval holds the true average slope. Then check predictive intervals on the real
+target, by ten-fold refitting. Give it the flags that you give to fit.
+
+A pass speaks for the planted truths only. The exit status is 0 whatever the verdict.`,
+		Example: "  randfeat calibrate docs/example/yield.csv --target yield",
+		Args:    operands("DATA"),
+	}
+	flags, replicates := addTableFlags(cmd), tabular.DefaultReplicates
+	addCountFlag(cmd, &replicates, 1, tabular.MaxReplicates, "replicates", "targets to draw from each truth")
+	cmd.Flags().StringVar(&flags.selection.Group, "group", "", "`column` whose labels keep rows in one fold; it is not an input")
+	format, backend := addFormatFlag(cmd), addBackendFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, fit, err := flags.load(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		o := tabular.CalibrationOptions{Options: fit, Replicates: replicates}
+		for _, group := range data.Groups {
+			o.Groups = append(o.Groups, data.GroupNames[group])
+		}
+		report := calibrationReport{level: o.Level, replicates: replicates}
+		err = withBackend(cmd, backend, func(b kernels.Backend, progress func(float64)) (err error) {
+			o.Progress = progress
+			report.Calibration, err = tabular.Calibrate(cmd.Context(), b, tabularData(data), o)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		defer printWarnings(cmd, report.Warnings)
+		return report.write(cmd.OutOrStdout(), *format)
+	}
+	return cmd
+}
+
+// calibrationReport is what calibrate prints.
+type calibrationReport struct {
+	*tabular.Calibration
+	level      float64
+	replicates int
+}
+
+// coverageRow is one check. A predictive one has the truth "real", and is named
+// after its kind of interval.
+type coverageRow struct {
+	Check       string        `json:"check"`
+	Truth       tabular.Truth `json:"truth"`
+	Name        string        `json:"name"`
+	Trials      int           `json:"trials"`
+	Coverage    float64       `json:"coverage"`
+	Lower       float64       `json:"lower"`
+	Upper       float64       `json:"upper"`
+	LengthRatio output.Number `json:"length_ratio"`
+	Pass        bool          `json:"pass"`
+}
+
+func (r calibrationReport) rows() (slopes, predictive []coverageRow) {
+	row := func(check string, truth tabular.Truth, name string, c tabular.Coverage, ratio float64) coverageRow {
+		return coverageRow{check, truth, name, c.Trials, c.Rate, c.Lower, c.Upper, output.Number(ratio), c.Pass}
+	}
+	slopes = make([]coverageRow, len(r.Slopes))
+	for i, s := range r.Slopes {
+		slopes[i] = row("slope", s.Truth, s.Name, s.Coverage, s.LengthRatio)
+	}
+	return slopes, []coverageRow{
+		row("prediction", "real", string(tabular.Calibrated), r.Calibrated, math.NaN()),
+		row("prediction", "real", string(tabular.Bayesian), r.Bayesian, math.NaN()),
+	}
+}
+
+func (r calibrationReport) write(w io.Writer, format output.Format) error {
+	slopes, predictive := r.rows()
+	switch format {
+	case output.JSON:
+		var slopesPass *bool
+		if len(slopes) > 0 {
+			slopesPass = new(r.SlopesPass())
+		}
+		return output.WriteJSON(w, struct {
+			Level           float64           `json:"level"`
+			Replicates      int               `json:"replicates"`
+			Folds           int               `json:"folds"`
+			RMSE            float64           `json:"rmse"`
+			Kind            tabular.SlopeKind `json:"slope_kind"`
+			SlopesPass      *bool             `json:"slopes_pass"`
+			PredictionsPass bool              `json:"predictions_pass"`
+			Warnings        []string          `json:"warnings"`
+			Slopes          []coverageRow     `json:"slopes"`
+			Predictions     []coverageRow     `json:"predictions"`
+		}{r.level, r.replicates, r.Folds, r.RMSE, r.Kind, slopesPass, r.Calibrated.Pass, warningTexts(r.Warnings), slopes, predictive})
+	case output.CSV:
+		rows := output.NewWriter(w, format, "check", "truth", "name", "trials", "coverage", "lower", "upper", "length_ratio", "pass")
+		for _, c := range slices.Concat(slopes, predictive) {
+			rows.Row(c.Check, c.Truth, c.Name, c.Trials, c.Coverage, c.Lower, c.Upper, c.LengthRatio, c.Pass)
+		}
+		return rows.Close()
+	}
+	return r.writeSummary(w, slopes, predictive)
+}
+
+func (r calibrationReport) writeSummary(w io.Writer, slopes, predictive []coverageRow) error {
+	out := bufio.NewWriter(w)
+	if len(slopes) > 0 {
+		fmt.Fprintf(out, "%s: coverage of %s intervals over %d targets from each planted truth\n", slopeTitles[r.Kind], percent(r.level), r.replicates)
+		if err := writeCoverage(out, slopes); err != nil {
+			return err
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintf(out, "Predictions: coverage of %s intervals on the real target, by %d-fold refitting (RMSE %.4g)\n", percent(r.level), r.Folds, r.RMSE)
+	if err := writeCoverage(out, predictive); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nA check fails when the top of its 95%% Wilson interval is under %.3g.\n", r.level-tabular.Tolerance)
+	fmt.Fprintln(out, "Slopes:", r.slopeVerdict())
+	fmt.Fprintf(out, "Predictions: %s (calibrated intervals)\n", passOrFail(r.Calibrated.Pass))
+	return out.Flush()
+}
+
+func (r calibrationReport) slopeVerdict() string {
+	var failed []string
+	for _, s := range r.Slopes {
+		if name := output.Printable(s.Name); !s.Pass && !slices.Contains(failed, name) {
+			failed = append(failed, name)
+		}
+	}
+	switch {
+	case len(r.Slopes) == 0:
+		return "not checked, as this fit has none"
+	case len(failed) > 0:
+		return fmt.Sprintf("%s. Do not trust the intervals of: %s", passOrFail(false), strings.Join(failed, ", "))
+	}
+	return passOrFail(true) + ". That covers these four truths only, and the real one may differ."
+}
+
+func writeCoverage(w io.Writer, checks []coverageRow) error {
+	fixed := func(digits int, v float64) any {
+		if math.IsNaN(v) {
+			return nil
+		}
+		return output.Figure(fmt.Sprintf("%.*f", digits, v))
+	}
+	rows := output.NewWriter(w, output.Table, "truth", "name", "coverage", "lower", "upper", "length_vs_ols", "verdict")
+	for _, c := range checks {
+		rows.Row(c.Truth, c.Name, fixed(3, c.Coverage), fixed(3, c.Lower), fixed(3, c.Upper), fixed(2, float64(c.LengthRatio)), passOrFail(c.Pass))
+	}
+	return rows.Close()
+}
+
+func passOrFail(pass bool) string {
+	if pass {
+		return "pass"
+	}
+	return "FAIL"
+}

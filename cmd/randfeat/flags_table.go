@@ -1,0 +1,187 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/progress"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/table"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+const identityCovariance = "identity"
+
+// tableFlags holds the flags that say how to read a table and fit it, which fit
+// and calibrate share.
+type tableFlags struct {
+	selection                 table.Selection
+	reader                    table.Options
+	options                   tabular.Options
+	raw                       bool
+	covariance, weights, bias string
+}
+
+func addTableFlags(cmd *cobra.Command) *tableFlags {
+	f, flags := &tableFlags{}, cmd.Flags()
+	flags.StringVar(&f.selection.Target, "target", "", "the `column` to predict, by name or number (required)")
+	flags.StringSliceVar(&f.selection.Drop, "drop", nil, "`columns` to leave out")
+	flags.StringSliceVar(&f.selection.Categorical, "categorical", nil, "`columns` to read as categories even if they hold numbers")
+	addCountFlag(cmd, &f.options.Features, 1, tabular.MaxFeatures, "features", fmt.Sprintf("number of random features (default %d)", tabular.DefaultFeatures))
+	flags.Var(&parsedFlag{"number", "", func(text string) error {
+		lambda, err := strconv.ParseFloat(text, 64)
+		if f.options.Lambda = &lambda; err != nil {
+			return errors.New("must be a number; leave it out to have it chosen")
+		}
+		return nil
+	}}, "lambda", "penalty (default: chosen by held-out error)")
+	flags.Var(&parsedFlag{"name", "", func(text string) error {
+		activation, err := kernels.ParseActivation(text)
+		f.options.Activation = &activation
+		return err
+	}}, "activation", "the features' activation (default gelu, or relu with --raw)")
+	flags.StringVar(&f.covariance, "covariance", "", "use the papers' intervals, for inputs with this known covariance: `identity|FILE`")
+	flags.BoolVar(&f.raw, "raw", false, "the papers' model to the letter: no centring, scaling, bias or intercept")
+	flags.StringVar(&f.weights, "weights", "", "`FILE` with the features' weights, a row for each, instead of random ones")
+	flags.StringVar(&f.bias, "bias", "", "`FILE` with the features' biases, instead of random ones")
+	addSeedFlag(cmd, &f.options.Seed)
+	addLevelFlag(cmd, &f.options.Level)
+	f.reader.AddFlags(flags)
+	return f
+}
+
+// load reads the table at path and every file that the flags name.
+func (f *tableFlags) load(cmd *cobra.Command, path string) (*table.Data, tabular.Options, error) {
+	o := f.options
+	switch {
+	case f.raw:
+		o.Method = tabular.Raw
+	case f.covariance != "":
+		o.Method = tabular.KnownCovariance
+	}
+	if f.selection.Target == "" {
+		return nil, o, usageErrorf("--target: name the column to predict")
+	}
+	if err := f.loadDraws(cmd, &o); err != nil {
+		return nil, o, err
+	}
+	if err := o.Validate(); err != nil {
+		return nil, o, err
+	}
+	data, err := readTable(cmd, path, f.reader, f.selection)
+	if err == nil && f.covariance != "" && !strings.EqualFold(f.covariance, identityCovariance) {
+		o.Covariance, err = readCovariance(cmd, f.covariance, data.Names)
+	}
+	return data, o, err
+}
+
+func (f *tableFlags) loadDraws(cmd *cobra.Command, o *tabular.Options) (err error) {
+	if f.weights != "" {
+		if o.Weights, _, err = table.OpenMatrix(f.weights, cmd.InOrStdin()); err != nil {
+			return fmt.Errorf("--weights: %w", err)
+		}
+	}
+	if f.bias != "" {
+		if o.Bias, err = table.OpenVector(f.bias, cmd.InOrStdin()); err != nil {
+			return fmt.Errorf("--bias: %w", err)
+		}
+	}
+	return nil
+}
+
+// readCovariance matches the file's columns to the inputs by name if both have
+// names, and otherwise by position.
+func readCovariance(cmd *cobra.Command, path string, inputs []string) (mat.Matrix, error) {
+	given, names, err := table.OpenMatrix(path, cmd.InOrStdin())
+	if err != nil {
+		return nil, fmt.Errorf("--covariance: %w", err)
+	}
+	_, unnamed := strconv.Atoi(inputs[0])
+	if rows, cols := given.Dims(); names == nil || unnamed == nil || rows != cols {
+		return given, nil
+	}
+	at := make([]int, len(inputs))
+	for j, name := range inputs {
+		if at[j] = slices.Index(names, name); at[j] < 0 {
+			return nil, usageErrorf("--covariance: %s has no column %q", path, name)
+		}
+	}
+	ordered := mat.NewDense(len(at), len(at), nil)
+	ordered.Apply(func(i, j int, _ float64) float64 { return given.At(at[i], at[j]) }, ordered)
+	return ordered, nil
+}
+
+// readTable reads the selected columns, and prints the reader's notes.
+func readTable(cmd *cobra.Command, path string, o table.Options, selection table.Selection) (*table.Data, error) {
+	var data *table.Data
+	cells, err := table.Open(path, cmd.InOrStdin(), o)
+	if err == nil {
+		data, err = cells.Extract(selection)
+	}
+	if flag, ok := errors.AsType[*table.FlagError](err); ok {
+		return nil, &solver.FieldError{Field: flag.Flag, Reason: flag.Reason}
+	} else if err != nil {
+		return nil, err
+	}
+	for _, note := range data.Notes {
+		cmd.PrintErrln("note:", output.Printable(note))
+	}
+	return data, nil
+}
+
+func tabularData(data *table.Data) tabular.Data {
+	converted := tabular.Data{X: data.X, Y: data.Y, Names: data.Names, Target: data.Target}
+	for _, in := range data.Encoding {
+		converted.Encoding = append(converted.Encoding, tabular.Input(in))
+	}
+	return converted
+}
+
+// withBackend runs work on the chosen backend, and shows the share that it reports as done.
+func withBackend(cmd *cobra.Command, flags *backendFlags, work func(b kernels.Backend, report func(done float64)) error) error {
+	b, err := flags.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	const steps = 100
+	meter := progress.New(cmd.ErrOrStderr(), "steps")
+	defer meter.Close()
+	meter.Update(0, steps)
+	return work(b, func(done float64) { meter.Update(int(done*steps), steps) })
+}
+
+func printWarnings(cmd *cobra.Command, warnings []tabular.Warning) {
+	for _, w := range warnings {
+		warnf(cmd, "%s", w)
+	}
+}
+
+func warningTexts(warnings []tabular.Warning) []string {
+	texts := make([]string, len(warnings))
+	for i, w := range warnings {
+		texts[i] = w.Message
+	}
+	return texts
+}
+
+// operands accepts exactly the arguments named.
+func operands(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) != len(names) {
+			return usageErrorf("%s takes %s, but got %d arguments", cmd.Name(), strings.Join(names, " and "), len(args))
+		}
+		return nil
+	}
+}
+
+// percent shows a level such as 0.95 as "95%".
+func percent(share float64) string { return fmt.Sprintf("%.10g%%", 100*share) }

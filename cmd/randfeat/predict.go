@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/table"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+type predictCommand struct {
+	options  tabular.PredictOptions
+	annotate bool
+	reader   table.Options
+	format   *output.Format
+	backend  *backendFlags
+}
+
+func newPredictCommand() *cobra.Command {
+	p := &predictCommand{}
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATA",
+		Short: "Predict new rows from a saved fit, with intervals",
+		Long: `Print the mean, the posterior predictive variance (ppv) and an interval for each row
+of DATA, from a MODEL that "randfeat fit --save" wrote.
+
+Columns are matched by name, in any order, and extra ones are ignored. DATA may be -
+for standard input.`,
+		Example: "  randfeat predict yield.model docs/example/new-plots.csv --format csv",
+		Args:    operands("MODEL", "DATA"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
+	}
+	cmd.Flags().Var(&parsedFlag{"name", string(tabular.Calibrated), func(text string) error {
+		p.options.Interval = tabular.IntervalKind(strings.ToLower(text))
+		if p.options.Interval != tabular.Calibrated && p.options.Interval != tabular.Bayesian {
+			return errors.New("choose calibrated or bayesian")
+		}
+		return nil
+	}}, "interval", "calibrated (by held-out errors) or bayesian (mean ± z·√ppv)")
+	addLevelFlag(cmd, &p.options.Level)
+	level := cmd.Flags().Lookup("level")
+	p.options.Level, level.DefValue = 0, ""
+	level.Usage += " (default: the fit's)"
+	cmd.Flags().BoolVar(&p.annotate, "annotate", false, "add each row's number and whether it extrapolates; --drop-missing does so too")
+	p.reader.AddFlags(cmd.Flags())
+	p.format, p.backend = addFormatFlag(cmd), addBackendFlags(cmd)
+	return cmd
+}
+
+func (p *predictCommand) run(cmd *cobra.Command, modelPath, dataPath string) error {
+	model, err := openModel(modelPath)
+	if err != nil {
+		return err
+	}
+	data, err := readTable(cmd, dataPath, p.reader, table.Selection{Encoding: modelInputs(model.Describe())})
+	if err != nil {
+		return err
+	}
+	var predictions []tabular.Prediction
+	var warnings []tabular.Warning
+	err = withBackend(cmd, p.backend, func(b kernels.Backend, progress func(float64)) (err error) {
+		p.options.Progress = progress
+		predictions, warnings, err = model.Predict(cmd.Context(), b, data.X, p.options)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer printWarnings(cmd, warnings)
+
+	columns := []string{"mean", "ppv", "lower", "upper"}
+	if p.annotate || p.reader.DropMissing {
+		columns = append(columns, "row", "extrapolates")
+	}
+	rows := output.NewWriter(cmd.OutOrStdout(), *p.format, columns...)
+	for i, f := range predictions {
+		rows.Row([]any{f.Mean, f.PPV, f.Lower, f.Upper, data.Rows[i] + 1, f.Extrapolates}[:len(columns)]...)
+	}
+	return rows.Close()
+}
+
+func openModel(path string) (*tabular.Model, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	model, err := tabular.ReadModel(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
+}
+
+// modelInputs lists the columns to read. A model from the Go API may have no
+// encoding, and then they are all numeric.
+func modelInputs(about tabular.Description) []table.Input {
+	var inputs []table.Input
+	for _, in := range about.Encoding {
+		inputs = append(inputs, table.Input(in))
+	}
+	if inputs == nil {
+		for _, name := range about.Names {
+			inputs = append(inputs, table.Input{Name: name})
+		}
+	}
+	return inputs
+}
