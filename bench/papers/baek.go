@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/bench/papers/internal/sample"
 	"github.com/randfeat/randfeat/solver"
 )
 
@@ -30,27 +31,27 @@ func baek1(j *job) error {
 	j.tabulateReplicates(s)
 
 	for _, lambda := range spec.Lambda {
-		replicates := figure.Scatter{Label: "PPV, replicates", Color: ppvColor}
-		for _, psi1 := range spec.Psi1 {
-			cell := s.cell(psi1, lambda)
-			ppv, c := s.values(cell, solver.PPV), s.Cells[cell]
-			replicates.X = append(replicates.X, slices.Repeat([]float64{float64(c.Features) / float64(c.D)}, len(ppv))...)
-			replicates.Y = append(replicates.Y, ppv...)
-		}
 		curve := limits.where(lambdaOf, lambda)
 		ppv, risk := curve.line("PPV, limit", psi1Of, ppvOf), curve.line("risk, limit", psi1Of, riskOf)
-		ppv.Color, risk.Color = figure.Black, riskColor
+		ppv.Color, risk.Color = ppvColor, riskColor
 		j.Figure.Panels = append(j.Figure.Panels, figure.Panel{
-			Title: fmt.Sprintf("λ = %v, d = %d", lambda, spec.D[0]), X: widthAxis,
-			Y:      figure.Axis{Label: "PPV and risk", Log: true, Min: 0.03, Max: 20},
-			Layers: []figure.Layer{interpolation(paperPsi2), replicates, ppv, risk},
+			Title: fmt.Sprintf("λ = %v, d = %d", lambda, spec.D[0]), X: widthAxis, Y: figure.Axis{Label: "PPV and risk", Log: true},
+			Layers: []figure.Layer{
+				interpolation(paperPsi2),
+				s.scatter("risk, replicates", riskColor, solver.Risk, lambda), risk,
+				s.scatter("PPV, replicates", ppvColor, solver.PPV, lambda), ppv,
+			},
 		})
 	}
 
 	j.claim("At a small penalty the risk has a peak at N = n.", s.peak(solver.Risk, small))
 	ppvPeak := s.peak(solver.PPV, small)
 	j.claim("PPV has no such peak.", finding{not(ppvPeak.verdict), ppvPeak.text})
-	j.claim("The limit describes the simulated PPV (means within 10%).", s.nearLimit(solver.PPV, 0.1))
+	square := s.cell(paperPsi2, small)
+	x, y := s.pairs(series{square, solver.PPV}, series{s.cell(1.5*paperPsi2, small), solver.PPV})
+	unstable := sample.VarianceRatio(x, y, j.Level)
+	j.claim("But at finite d it is unstable there.", found(above(unstable, 1), "its variance at N = n is %s times that at 3n/2", show(unstable)))
+	j.claim("Elsewhere the limit describes it (means within 10%).", s.nearLimit(solver.PPV, 0.1, square))
 	var wider []finding
 	for _, lambda := range spec.Lambda {
 		cell := s.cell(widest, lambda)
@@ -59,6 +60,19 @@ func baek1(j *job) error {
 	}
 	j.claim("Without noise, a wide model's PPV exceeds its risk.", wider...)
 	return nil
+}
+
+// scatter draws a metric's replicates against ψ₁, at one penalty.
+func (s simulation) scatter(label string, color figure.Color, m solver.Metric, lambda float64) figure.Scatter {
+	dots := figure.Scatter{Label: label, Color: color}
+	for cell, c := range s.Cells {
+		if c.Lambda == lambda {
+			y := s.values(cell, m)
+			dots.X = append(dots.X, slices.Repeat([]float64{float64(c.Features) / float64(c.D)}, len(y))...)
+			dots.Y = append(dots.Y, y...)
+		}
+	}
+	return dots
 }
 
 func baek2(j *job) error {
@@ -113,10 +127,11 @@ func baek3(j *job) error {
 	}
 	j.tabulateReplicates(s)
 	spreads := s.spreads()
+	j.Figure.Title = fmt.Sprintf("d = %d, λ = %v, %d replicates", spreads[0].cell.D, spreads[0].cell.Lambda, s.count)
 	j.Figure.Columns, j.Figure.PanelWidth = len(spreads), 200
 	for _, c := range spreads {
 		j.Figure.Panels = append(j.Figure.Panels, figure.Panel{
-			Title: fmt.Sprintf("%s, d = %d", c.width, c.cell.D),
+			Title: c.width,
 			X:     figure.Axis{Label: "risk and PPV − noise"}, Y: figure.Axis{Label: "density"},
 			Layers: []figure.Layer{
 				figure.Histogram{Label: "PPV − noise", Color: ppvColor, Values: c.ppv},

@@ -142,17 +142,18 @@ func (j *job) drawTracks(tracks []track) {
 		start := stat.StdDev(metric.of(tracks[wide][0]), nil)
 		guide := func(label string, dash figure.Dash, slope float64) figure.Line {
 			end := d[len(d)-1]
-			return figure.Line{Label: label, Color: figure.Grey, Dash: dash, X: []float64{d[0], end}, Y: []float64{start, start * math.Pow(end/d[0], slope)}}
+			return figure.Line{Label: label, Color: figure.Black, Dash: dash, X: []float64{d[0], end}, Y: []float64{start, start * math.Pow(end/d[0], slope)}}
 		}
 		panel(figure.Axis{Label: "SD of " + metric.label, Log: true},
 			func(c spread) sample.Estimate { return sample.SD(metric.of(c), j.Level) },
 			guide("slope −1/2", figure.Dashed, -0.5), guide("slope −1, as conjectured", figure.Dotted, -1))
 	}
-	panel(figure.Axis{Label: "Var PPV / Var risk", Log: true}, func(c spread) sample.Estimate { return c.varianceRatio })
+	panel(figure.Axis{Label: "Var PPV / Var risk", Log: true}, func(c spread) sample.Estimate { return c.varianceRatio }, figure.HLine{Y: 1})
 	for _, metric := range spreadMetrics {
 		panel(figure.Axis{Label: "skewness of " + metric.label},
-			func(c spread) sample.Estimate { return alone(skewness(metric.of(c))) })
+			func(c spread) sample.Estimate { return alone(skewness(metric.of(c))) }, figure.HLine{Y: 0})
 	}
 	panel(figure.Axis{Label: "overlap of risk and PPV − noise"}, func(c spread) sample.Estimate { return alone(c.overlap) })
+	j.Figure.Title = fmt.Sprintf("n = 3d, λ = %v, with intervals of level %v", tracks[0][0].cell.Lambda, j.Level)
 	j.Figure.Columns, j.Figure.PanelWidth = 3, 200
 }

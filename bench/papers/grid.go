@@ -67,6 +67,10 @@ func (j *job) limits(g grid) (points, error) {
 	if g.activations == nil {
 		g.activations = []kernels.Activation{kernels.ReLU}
 	}
+	// The command sorts by name, and the rows are to be its rows.
+	g.activations = slices.SortedFunc(slices.Values(g.activations), func(a, b kernels.Activation) int {
+		return strings.Compare(a.String(), b.String())
+	})
 	names := make([]string, len(g.activations))
 	for i, a := range g.activations {
 		names[i] = a.String()

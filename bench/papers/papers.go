@@ -24,12 +24,19 @@ type Settings struct {
 	D []int
 	// Replicates is the number for each cell; 0 means the figure's own.
 	Replicates int
-	Seed       uint64
+	// Lambda is the penalty of baek-3 and [Fluctuations], which the paper does not
+	// give and their outcome depends on. 0 means [DefaultLambda].
+	Lambda float64
+	Seed   uint64
 	// Level is that of every interval and test; 0 means 0.95.
 	Level float64
 	// Run computes a study; nil means [study.Run] with the zero Options.
 	Run func(context.Context, study.Spec) (*study.Results, error)
 }
+
+// DefaultLambda is small enough for the risk to have the peak at N = n that Baek
+// et al. describe in their third figure. At 0.01 it has none.
+const DefaultLambda = 0.001
 
 // Outcome is a figure with its data and findings.
 type Outcome struct {

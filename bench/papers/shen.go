@@ -86,13 +86,13 @@ func shen2(j *job) error {
 	}
 	j.tabulateReplicates(s)
 
-	boxes := figure.Boxes{Label: "nL², replicates"}
+	boxes := figure.Boxes{Label: "nL², replicates", Color: 1}
 	for cell, c := range s.Cells {
 		boxes.X = append(boxes.X, float64(c.Features)/float64(c.Samples))
 		boxes.Samples = append(boxes.Samples, s.values(cell, solver.NL2))
 	}
 	limit := limits.line("limit V", relativeWidthOf, vOf)
-	limit.Dash = figure.Solid
+	limit.Color, limit.Dash = 2, figure.Solid
 	pivot := s.values(s.cell(pivotPsi1, lambda), solver.Pivot)
 	j.Figure.Panels = []figure.Panel{{
 		Title: fmt.Sprintf("d = %d, n = %d", s.Cells[0].D, s.Cells[0].Samples),

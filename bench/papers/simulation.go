@@ -99,26 +99,26 @@ func (s simulation) peak(m solver.Metric, lambda float64) finding {
 		"%s at N = n is %s times that at n/2, and %s times that at 3n/2", m, show(narrower), show(wider))
 }
 
-// nearLimit judges whether each cell's mean is within a share of its limit.
-func (s simulation) nearLimit(m solver.Metric, share float64) finding {
+// nearLimit judges whether the mean is within a share of its limit, in each cell
+// but those excepted.
+func (s simulation) nearLimit(m solver.Metric, share float64, except ...int) finding {
 	var verdicts []Verdict
-	var within, worst int
-	var gaps []float64
-	for cell := range s.Cells {
+	var worst sample.Estimate
+	var worstCell solver.Cell
+	for cell, c := range s.Cells {
+		if slices.Contains(except, cell) {
+			continue
+		}
 		x := s.values(cell, m)
 		floats.Scale(1/s.limit(cell, m), x)
 		mean := sample.Mean(x, s.Spec.Level)
-		verdicts, gaps = append(verdicts, between(mean, 1-share, 1+share)), append(gaps, mean.Value-1)
-		if math.Abs(gaps[cell]) <= share {
-			within++
+		if verdicts == nil || math.Abs(mean.Value-1) > math.Abs(worst.Value-1) {
+			worst, worstCell = mean, c
 		}
-		if math.Abs(gaps[cell]) > math.Abs(gaps[worst]) {
-			worst = cell
-		}
+		verdicts = append(verdicts, between(mean, 1-share, 1+share))
 	}
-	c := s.Cells[worst]
-	return found(overall(verdicts...), "within in %d of %d cells; the largest gap is %s%%, at N = %d and λ = %v",
-		within, len(s.Cells), short(100*gaps[worst]), c.Features, c.Lambda)
+	return found(overall(verdicts...), "of %d cells the furthest is N = %d, λ = %v, whose mean is %s times its limit",
+		len(verdicts), worstCell.Features, worstCell.Lambda, show(worst))
 }
 
 // tabulateReplicates makes the figure's data a row for each cell and replicate, with the

@@ -1,6 +1,7 @@
 package papers
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -30,7 +31,7 @@ func (j *job) spreadSpec(replicates int) study.Spec {
 	for _, w := range spreadWidths {
 		spec.Psi1 = append(spec.Psi1, w.psi1)
 	}
-	spec.Lambda, spec.Noise = []float64{0.01}, []float64{0.2}
+	spec.Lambda, spec.Noise = []float64{cmp.Or(j.Lambda, DefaultLambda)}, []float64{0.2}
 	return spec
 }
 
@@ -75,7 +76,7 @@ func skewness(x []float64) float64 {
 
 // claimSpreads judges what Baek et al. say of the two distributions, at one d.
 func (j *job) claimSpreads(at []spread) {
-	atD := fmt.Sprintf("At d = %d, ", at[0].cell.D)
+	atD := fmt.Sprintf("At d = %d and λ = %v, ", at[0].cell.D, at[0].cell.Lambda)
 	// The tests share the error rate, by Bonferroni's rule.
 	cutoff := (1 - j.Level) / float64(len(at)*len(spreadMetrics))
 	var normal []finding

@@ -82,11 +82,11 @@ func TestConjecturesAreJudgedByTheData(t *testing.T) {
 
 func TestWrongSimulationsFailThePapersClaims(t *testing.T) {
 	s := Settings{Run: invented(func(c solver.Cell, rng *rand.Rand) solver.Result {
-		flat, peak := 500+rng.Float64()+float64(c.Features), 100+rng.Float64()
+		rising, peak := 500+rng.Float64()+float64(c.Features), 100+rng.Float64()
 		if c.Features == c.Samples {
-			peak *= 2
+			peak = 200 + peak/100
 		}
-		return solver.Result{Status: solver.OK, Risk: flat, NL2: flat, PPV: peak, Pivot: 2 * rng.NormFloat64(), CICoverage: 0.7}
+		return solver.Result{Status: solver.OK, Risk: rising, NL2: rising, PPV: peak, Pivot: 2 * rng.NormFloat64(), CICoverage: 0.7}
 	})}
 	for _, name := range []string{"baek-1", "shen-2"} {
 		for _, c := range reproduce(t, name, s).Claims {
