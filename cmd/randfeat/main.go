@@ -32,6 +32,7 @@ func commands() []*cobra.Command {
 		newStudyCommand(),
 		newReportCommand(),
 		newDoctorCommand(),
+		newBenchCommand(),
 		newTheoryCommand(),
 		newReproduceCommand(),
 		newFitCommand(),

@@ -1,0 +1,205 @@
+// Package throughput measures how fast each backend runs the operations of a
+// replicate, and whole replicates, and how far the backends' results differ.
+package throughput
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/backend"
+)
+
+// Operation is something to time. Below, m is the lesser of n and N, and M the greater.
+type Operation string
+
+// The operations.
+const (
+	// Gemm is a square product. It is always measured, at an order that suits the
+	// backend, as the yardstick for the others.
+	Gemm Operation = "gemm"
+	// Draws makes the (n + N)·d normal draws of X and W.
+	Draws Operation = "draws"
+	// Features is relu(X·Wᵀ), counted as 2nNd operations.
+	Features Operation = "features"
+	// Gram is one triangle of the smaller Gram matrix, counted as m²M.
+	Gram Operation = "gram"
+	// Cholesky factors a matrix of order m, counted as m³/3.
+	Cholesky Operation = "cholesky"
+	// Inverse inverts that triangular factor, counted as m³/3.
+	Inverse Operation = "inverse"
+	// Replicate is a whole replicate of the default study, counted by [solver.Plan.Operations].
+	Replicate Operation = "replicate"
+)
+
+// Operations lists every operation, in the order in which they are measured.
+func Operations() []Operation {
+	return []Operation{Gemm, Draws, Features, Gram, Cholesky, Inverse, Replicate}
+}
+
+// Size is the d, n and N of a problem.
+type Size struct{ D, Samples, Features int }
+
+func (s Size) String() string { return fmt.Sprintf("%dx%dx%d", s.D, s.Samples, s.Features) }
+
+// volume orders sizes by the work of a replicate, to within a small factor.
+func (s Size) volume() float64 {
+	d, n, width := float64(s.D), float64(s.Samples), float64(s.Features)
+	return width * (n + width) * (d + min(n, width))
+}
+
+// Options says what to measure. Start from [DefaultOptions].
+type Options struct {
+	Sizes      []Size
+	Operations []Operation
+	// Repeats is the number of timed samples, which follow a warm-up.
+	Repeats int
+	// Budget is the time for each backend. Sizes are taken from the smallest, and
+	// a measurement that is expected to overrun the budget is skipped.
+	Budget time.Duration
+	Seed   uint64
+	// Quick shrinks the samples, the batches and the Gemm. It checks that
+	// everything runs, and its rates mean little.
+	Quick bool
+	// Progress, if set, is called after each row.
+	Progress func(done, total int)
+}
+
+// DefaultOptions is what `randfeat bench` measures without flags.
+func DefaultOptions() Options {
+	return Options{
+		Sizes:      []Size{{100, 300, 600}, {300, 900, 1800}, {800, 2400, 4800}, {4000, 12000, 24000}},
+		Operations: Operations(),
+		Repeats:    5,
+		Budget:     40 * time.Second,
+		Seed:       1,
+	}
+}
+
+// Validate returns a [*solver.FieldError] for the first value that o may not have.
+func (o Options) Validate() error {
+	for _, size := range o.Sizes {
+		if err := experiment(size, o.Seed).Validate(); err != nil {
+			return &solver.FieldError{Field: "sizes", Reason: fmt.Sprintf("in %v, %v", size, err)}
+		}
+	}
+	for _, op := range o.Operations {
+		if !slices.Contains(Operations(), op) {
+			return &solver.FieldError{Field: "operations", Reason: fmt.Sprintf("unknown operation %q: choose from %v", op, Operations())}
+		}
+	}
+	if o.Repeats < 1 {
+		return &solver.FieldError{Field: "repeats", Reason: "must be at least 1"}
+	}
+	if o.Budget <= 0 {
+		return &solver.FieldError{Field: "time", Reason: "must be positive"}
+	}
+	return nil
+}
+
+// Row is one operation at one size on one backend. A number that was not
+// measured, or has no meaning for the operation, is NaN.
+type Row struct {
+	Backend, Device string
+	Operation       Operation
+	Size            Size
+	// Workers handles ran at once, each on Batch problems at a time.
+	Workers, Batch int
+	// Repeats is the number of samples taken. It is 0 if the row was skipped.
+	Repeats int
+	// Seconds is the median time for one problem, with all workers busy. Its
+	// inverse is problems a second.
+	Seconds, MinSeconds, MaxSeconds float64
+	GFLOPS                          float64
+	// DrawsPerSecond takes the place of GFLOPS for Draws.
+	DrawsPerSecond float64
+	// GemmShare is GFLOPS over that of this backend's Gemm.
+	GemmShare float64
+	// PeakBytes is the memory that the workers reserved on the backend.
+	PeakBytes int64
+	// Speedup is this row's rate over the first backend's, and Difference is the
+	// relative difference of their results on the same data.
+	Speedup, Difference float64
+	// Note says why the row was skipped, or what else went wrong.
+	Note string
+
+	fingerprint fingerprint
+}
+
+// Run measures the backends one after another. With an error, it also returns
+// the rows that were finished.
+func Run(ctx context.Context, backends []*backend.Selection, o Options) ([]Row, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	tasks := o.tasks()
+	var rows []Row
+	for _, selection := range backends {
+		err := measureBackend(ctx, selection, o, tasks, func(row Row) {
+			if len(rows) >= len(tasks) {
+				row.compareWith(rows[len(rows)%len(tasks)])
+			}
+			rows = append(rows, row)
+			if o.Progress != nil {
+				o.Progress(len(rows), len(tasks)*len(backends))
+			}
+		})
+		if err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
+}
+
+type task struct {
+	op   Operation
+	size Size
+}
+
+// tasks lists each backend's rows. The first is the Gemm, which has no size yet.
+func (o Options) tasks() []task {
+	tasks := []task{{op: Gemm}}
+	bySize := func(a, b Size) int { return cmp.Compare(a.volume(), b.volume()) }
+	for _, size := range slices.SortedStableFunc(slices.Values(o.Sizes), bySize) {
+		for _, op := range Operations()[1:] {
+			if slices.Contains(o.Operations, op) {
+				tasks = append(tasks, task{op, size})
+			}
+		}
+	}
+	return tasks
+}
+
+func (r *Row) compareWith(first Row) {
+	r.Speedup = first.Seconds / r.Seconds
+	if r.Operation == Gemm {
+		r.Speedup = r.GFLOPS / first.GFLOPS // each backend chose its own order
+	}
+	if r.Size == first.Size && r.fingerprint != nil && first.fingerprint != nil {
+		r.Difference = r.fingerprint.difference(first.fingerprint)
+	}
+}
+
+// A fingerprint is a few vectors that depend on the whole of a result.
+type fingerprint [][]float64
+
+// difference is the largest relative difference of a vector, in the maximum norm.
+// It is infinite if either side holds a NaN.
+func (f fingerprint) difference(reference fingerprint) float64 {
+	worst := 0.0
+	for v, want := range reference {
+		gap, norm := 0.0, math.SmallestNonzeroFloat64
+		for i := range want {
+			gap, norm = max(gap, math.Abs(f[v][i]-want[i])), max(norm, math.Abs(want[i]))
+		}
+		worst = max(worst, gap/norm)
+	}
+	if math.IsNaN(worst) {
+		return math.Inf(1)
+	}
+	return worst
+}
