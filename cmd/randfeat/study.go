@@ -41,8 +41,11 @@ interrupted study, and a larger --replicates extends it.`,
   randfeat study --d 1000 --features 6000 --replicates 64 --dry-run`,
 		Args: cobra.NoArgs,
 	}
-	f := addStudyFlags(cmd)
+	f, cluster := addStudyFlags(cmd), addSlurmFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if cluster.given(cmd) != "" {
+			return cluster.submit(cmd, *f.spec, f.options(cmd), f.dryRun, *f.format)
+		}
 		if f.dryRun {
 			return printForecast(cmd, f)
 		}

@@ -1,0 +1,70 @@
+//go:build unix
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// recordSbatch puts first on the PATH an sbatch that only records its calls, and
+// returns a reader of the record.
+func recordSbatch(t *testing.T) func() string {
+	bin := t.TempDir()
+	script := "#!/bin/sh\n{ echo \"$@\"; cat; } >>\"$0.calls\"\necho 7\n"
+	if err := os.WriteFile(filepath.Join(bin, "sbatch"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	return func() string {
+		calls, _ := os.ReadFile(filepath.Join(bin, "sbatch.calls"))
+		return string(calls)
+	}
+}
+
+func TestSlurmSubmitsAStudyThatThisMachineCouldNotRun(t *testing.T) {
+	calls, out := recordSbatch(t), filepath.Join(t.TempDir(), "out")
+	const line = "study --d 1000000 --psi1 1:2:3 --slurm 4 --gpus a100:2 --devices 1 --cpus 8 --mem 9G --partition gpu --sbatch=--qos=long --merge-sbatch=--partition=cpu --format csv --out"
+
+	script := outputOfLine(t, line, out, "--dry-run")
+	if _, err := os.Stat(out); err == nil || calls() != "" || !strings.Contains(script, "--array=0-3") {
+		t.Fatalf("--dry-run touched something, or printed\n%s", script)
+	}
+	if rows := keyedRows(t, outputOfLine(t, line, out)); len(rows) != 2 || rows[0]["id"] != "7" {
+		t.Errorf("printed %v", rows)
+	}
+	submitted := calls()
+	for _, want := range []string{
+		"--array=0-3 --gpus=a100:2 --cpus-per-task=8 --mem=9G --partition=gpu --qos=long\n",
+		" --d=1000000 --psi1=1:2:3 --devices=1 --backend=cuda --out=" + out + " ",
+		"merge.log --mem=9G --partition=gpu --qos=long --partition=cpu --dependency=afterany:7\n",
+	} {
+		if !strings.Contains(submitted, want) {
+			t.Errorf("sbatch did not get %q in\n%s", want, submitted)
+		}
+	}
+	if _, stderr, status := execLine(t, line, out, "--seed=2"); status != exitUsage || !strings.Contains(stderr, "--seed") || calls() != submitted {
+		t.Errorf("a different study gave status %d and %q", status, stderr)
+	}
+}
+
+func TestSlurmRefusesBadInput(t *testing.T) {
+	calls := recordSbatch(t)
+	t.Chdir(t.TempDir())
+	checkUsageErrors(t, map[string]string{
+		"study --slurm 0 --out x":                        "--slurm",
+		"study --slurm 21 --out x":                       "--slurm",
+		"study --slurm 2":                                "--out",
+		"study --partition gpu":                          "--partition",
+		"study --slurm 2 --out x --shard 0/2":            "--shard",
+		"study --slurm 2 --out x --target-mcse 0.1":      "--target-mcse",
+		"study --slurm 2 --out x --gpus 1 --backend cpu": "--gpus",
+		"study --slurm 2 --out x --sbatch job.sh":        "--sbatch",
+		"study --slurm 2 --out x --d 1 --dry-run":        "--d",
+	})
+	if entries, _ := os.ReadDir("."); len(entries) > 0 || calls() != "" {
+		t.Errorf("bad input left %v and submitted %q", entries, calls())
+	}
+}
