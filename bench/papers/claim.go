@@ -103,6 +103,19 @@ func between(e sample.Estimate, low, high float64) Verdict {
 	return Undecided
 }
 
+// allBetween judges an estimate from each of many cells, and gives their range.
+func allBetween(what string, cells []sample.Estimate, low, high float64) finding {
+	var verdicts []Verdict
+	least, most := cells[0], cells[0]
+	for _, e := range cells {
+		verdicts = append(verdicts, between(e, low, high))
+		least.Value, least.Lower = min(least.Value, e.Value), min(least.Lower, e.Lower)
+		most.Value, most.Upper = max(most.Value, e.Value), max(most.Upper, e.Upper)
+	}
+	return found(overall(verdicts...), "%s is from %s to %s in %d cells, whose intervals reach from %s to %s",
+		what, short(least.Value), short(most.Value), len(cells), short(least.Lower), short(most.Upper))
+}
+
 func above(e sample.Estimate, x float64) Verdict { return between(e, x, math.Inf(1)) }
 
 // atLeast judges a statistic that is NaN when the sample is too small.

@@ -113,13 +113,11 @@ func shen2(j *job) error {
 }
 
 func (s simulation) coverage(tolerance float64) finding {
-	var verdicts []Verdict
-	var means []float64
+	var means []sample.Estimate
 	for cell := range s.Cells {
-		mean := sample.Mean(s.values(cell, solver.CICoverage), s.Spec.Level)
-		verdicts, means = append(verdicts, between(mean, s.Spec.Level-tolerance, s.Spec.Level+tolerance)), append(means, mean.Value)
+		means = append(means, sample.Mean(s.values(cell, solver.CICoverage), s.Spec.Level))
 	}
-	return found(overall(verdicts...), "coverage is from %s to %s over %d widths", short(floats.Min(means)), short(floats.Max(means)), len(means))
+	return allBetween("coverage", means, s.Spec.Level-tolerance, s.Spec.Level+tolerance)
 }
 
 func shen3(j *job) error {

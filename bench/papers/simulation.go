@@ -2,7 +2,6 @@ package papers
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -102,23 +101,15 @@ func (s simulation) peak(m solver.Metric, lambda float64) finding {
 // nearLimit judges whether the mean is within a share of its limit, in each cell
 // but those excepted.
 func (s simulation) nearLimit(m solver.Metric, share float64, except ...int) finding {
-	var verdicts []Verdict
-	var worst sample.Estimate
-	var worstCell solver.Cell
-	for cell, c := range s.Cells {
-		if slices.Contains(except, cell) {
-			continue
+	var ratios []sample.Estimate
+	for cell := range s.Cells {
+		if !slices.Contains(except, cell) {
+			x := s.values(cell, m)
+			floats.Scale(1/s.limit(cell, m), x)
+			ratios = append(ratios, sample.Mean(x, s.Spec.Level))
 		}
-		x := s.values(cell, m)
-		floats.Scale(1/s.limit(cell, m), x)
-		mean := sample.Mean(x, s.Spec.Level)
-		if verdicts == nil || math.Abs(mean.Value-1) > math.Abs(worst.Value-1) {
-			worst, worstCell = mean, c
-		}
-		verdicts = append(verdicts, between(mean, 1-share, 1+share))
 	}
-	return found(overall(verdicts...), "of %d cells the furthest is N = %d, λ = %v, whose mean is %s times its limit",
-		len(verdicts), worstCell.Features, worstCell.Lambda, show(worst))
+	return allBetween("mean over limit", ratios, 1-share, 1+share)
 }
 
 // tabulateReplicates makes the figure's data a row for each cell and replicate, with the
