@@ -1,0 +1,45 @@
+# The CUDA build. The Makefile includes this file; docs/cuda.md describes its targets.
+
+GO ?= go
+CUDA_DIR := $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
+CUDA_BUILD := $(abspath $(CUDA_DIR)/../.build)
+CUDA_SHIM := $(CUDA_DIR)/internal/nvidia/shim
+CUDA_KERNELS := $(CUDA_DIR)/internal/device
+CUDA_STANDIN := $(CUDA_DIR)/internal/standin
+
+# Prints the toolkit's folder, installing one first if need be.
+CUDA_TOOLKIT := CUDA_HOME='$(CUDA_HOME)' sh $(CUDA_DIR)/internal/toolkit.sh
+
+# Sets the cgo flags for the rest of a recipe's line.
+CUDA_ENV = include=$$($(CUDA_TOOLKIT) include) && export CGO_ENABLED=1 \
+	CGO_CFLAGS="-O2 -g -Wno-deprecated-declarations -I$(CUDA_SHIM) -I$$include" CGO_LDFLAGS="-L$(CUDA_SHIM)"
+
+.PHONY: cuda cuda-env ptx check-ptx standin test-cuda
+
+cuda: ## Build ./randfeat with the CUDA backend
+	$(CUDA_ENV) && $(GO) build -tags cuda -o randfeat ./cmd/randfeat
+
+cuda-env: ## Print the cgo flags for -tags cuda: eval "$(make -s cuda-env)"
+	@$(CUDA_ENV) && printf "export %s='%s'\n" CGO_ENABLED 1 CGO_CFLAGS "$$CGO_CFLAGS" CGO_LDFLAGS "$$CGO_LDFLAGS"
+
+ptx: ## Compile the CUDA kernels to the committed PTX
+	bin=$$($(CUDA_TOOLKIT) compiler) && sh $(CUDA_KERNELS)/ptx.sh write "$$bin"
+
+check-ptx: ## Check that the PTX matches its source and has no spills
+	bin=$$($(CUDA_TOOLKIT) compiler) && sh $(CUDA_KERNELS)/ptx.sh check "$$bin"
+
+standin: $(CUDA_BUILD)/standin/libcuda.so.1 ## Build the host stand-in for NVIDIA's libraries
+
+# One library answers to all three names, so that they share their state.
+$(CUDA_BUILD)/standin/libcuda.so.1: $(wildcard $(CUDA_STANDIN)/*.cc $(CUDA_STANDIN)/*.h $(CUDA_KERNELS)/*.cu*)
+	@mkdir -p $(@D)
+	include=$$($(CUDA_TOOLKIT) include) && $(CXX) -std=c++17 -O2 -march=native -shared -fPIC -pthread -Wl,-Bsymbolic -fno-semantic-interposition -U_FORTIFY_SOURCE \
+		-Wall -Wextra -Wno-unknown-pragmas -isystem "$$include" -o $@.$$$$ $(CUDA_STANDIN)/*.cc && mv $@.$$$$ $@
+	ln -sf libcuda.so.1 $(@D)/libcublas.so.12
+	ln -sf libcuda.so.1 $(@D)/libcusolver.so.11
+
+# The tests of counts, faults and missing libraries start their own stand-in, also beside a GPU.
+test-cuda: standin ## Test the CUDA backend on a GPU, or else on the stand-in
+	@$(CUDA_ENV) && if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; \
+	then echo 'Testing on the GPU.'; $(GO) test -tags cuda -count=1 ./gpu/...; \
+	else echo 'No GPU: testing on the host stand-in.'; sh $(CUDA_DIR)/with-standin $(GO) test -tags cuda -count=1 ./gpu/...; fi

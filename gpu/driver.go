@@ -1,0 +1,173 @@
+//go:build cuda
+
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"gorgonia.org/cu"
+
+	"github.com/randfeat/randfeat/gpu/internal/device"
+	"github.com/randfeat/randfeat/gpu/internal/nvidia"
+)
+
+// card is one GPU, and what its handles share. Its context and kernels are slow to
+// make, so the first handle makes them and they last as long as the process.
+type card struct {
+	Device
+	id         cu.Device
+	capability int // ten times Device.Capability
+	maxPitch   int // bytes between the rows of one copy
+
+	mu        sync.Mutex
+	context   cu.CUContext
+	functions map[device.Kernel]cu.Function
+	// closing is read-locked by each closed handle whose queued work is still running.
+	closing sync.RWMutex
+}
+
+// cards starts the driver and lists the visible GPUs.
+var cards = sync.OnceValues(func() ([]*card, error) {
+	if err := nvidia.StartDriver(); err != nil {
+		return nil, err
+	}
+	if cu.Version() < device.MinDriver {
+		return nil, fmt.Errorf("the NVIDIA driver is too old: it supports CUDA %s, and %s is needed",
+			release(cu.Version()), release(device.MinDriver))
+	}
+	count, err := cu.NumDevices()
+	if err != nil {
+		return nil, named("cuDeviceGetCount", err)
+	}
+	if count == 0 {
+		return nil, nvidia.NoDevice()
+	}
+	all := make([]*card, count)
+	for index := range all {
+		if all[index], err = describe(index); err != nil {
+			return nil, fmt.Errorf("reading the properties of GPU %d: %w", index, err)
+		}
+	}
+	return all, nil
+})
+
+// loadLibraries loads a cuBLAS and a cuSOLVER that can run on every card.
+var loadLibraries = sync.OnceValue(func() error {
+	all, err := cards()
+	if err != nil {
+		return err
+	}
+	beforeTuring := slices.ContainsFunc(all, func(c *card) bool { return c.capability >= device.MinCapability && c.capability < 75 })
+	return nvidia.LoadLibraries(cu.Version() >= 13000 && !beforeTuring)
+})
+
+func describe(index int) (*card, error) {
+	id, err := cu.GetDevice(index)
+	if err != nil {
+		return nil, err
+	}
+	name, nameErr := id.Name()
+	memory, memoryErr := id.TotalMem()
+	major, majorErr := id.Attribute(cu.ComputeCapabilityMajor)
+	minor, minorErr := id.Attribute(cu.ComputeCapabilityMinor)
+	pitch, pitchErr := id.Attribute(cu.MaxPitch)
+	return &card{
+		Device: Device{Index: index, Name: name, Memory: memory, Capability: fmt.Sprintf("%d.%d", major, minor)},
+		id:     id, capability: 10*major + minor, maxPitch: pitch,
+	}, cmp.Or(nameErr, memoryErr, majorErr, minorErr, pitchErr)
+}
+
+func devices() ([]Device, error) {
+	all, err := cards()
+	var list []Device
+	for _, c := range all {
+		list = append(list, c.Device)
+	}
+	return list, err
+}
+
+func versions() (map[string]string, error) {
+	if err := loadLibraries(); err != nil {
+		return nil, err
+	}
+	blas, blasErr := nvidia.BlasVersion()
+	solver, solverErr := nvidia.SolverVersion()
+	if err := cmp.Or(blasErr, solverErr); err != nil {
+		return nil, err
+	}
+	return map[string]string{"driver": release(cu.Version()), "cuBLAS": blas, "cuSOLVER": solver}, nil
+}
+
+// prepare makes the card's context and compiles the kernels for it, if need be.
+func (c *card) prepare() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.functions != nil {
+		return nil
+	}
+	if c.capability < device.MinCapability {
+		return fmt.Errorf("compute capability %s is too old: %.1f is needed", c.Capability, device.MinCapability/10.0)
+	}
+	var err error
+	if c.context, err = c.id.RetainPrimaryCtx(); err != nil {
+		return fmt.Errorf("no context, so the card may be full or held by another process: %w", err)
+	}
+	if err := c.within(c.loadKernels); err != nil {
+		_ = c.id.ReleasePrimaryCtx() // err is the one to report
+		return err
+	}
+	return nil
+}
+
+func (c *card) loadKernels() error {
+	module, err := cu.LoadData(device.PTX)
+	if errors.Is(err, cu.JitCompilerNotFound) {
+		return errors.New("the driver's PTX compiler, libnvidia-ptxjitcompiler.so, is missing")
+	}
+	if err != nil {
+		return named("the driver could not compile the kernels", err)
+	}
+	functions := make(map[device.Kernel]cu.Function)
+	for _, kernel := range device.Kernels() {
+		if functions[kernel], err = module.Function(string(kernel)); err != nil {
+			return named("loading kernel "+string(kernel), err)
+		}
+	}
+	c.functions = functions
+	return nil
+}
+
+// within runs f with the card's context current. A context belongs to an OS thread,
+// and a goroutine may change threads between calls, so every call sets it afresh.
+func (c *card) within(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := cu.SetCurrentContext(c.context); err != nil {
+		return named("cuCtxSetCurrent", err)
+	}
+	return f()
+}
+
+// blame names the card in an error.
+func (c *card) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("GPU %d (%s): %w", c.Index, c.Name, err)
+}
+
+// named prefixes an error with what was being done.
+func named(what string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", what, err)
+}
+
+// release formats a version from cuDriverGetVersion.
+func release(version int) string { return fmt.Sprintf("%d.%d", version/1000, version%1000/10) }

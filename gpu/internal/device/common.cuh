@@ -1,0 +1,85 @@
+// Views, loops over a grid, and the functions of one number.
+
+using Index = long long;
+
+// KERNEL takes the most threads in a block, and optionally the blocks that should fit
+// on a multiprocessor, which sets the budget of registers.
+#define KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
+#define INLINE __device__ __forceinline__
+
+constexpr int warp_size = 32;
+constexpr unsigned all_lanes = 0xffffffff;
+
+// View is a kernels.Matrix. An absent operand has no data, and a dimension of
+// length 1 has a stride of 0, so that it broadcasts.
+struct View {
+  double* data;
+  Index item_stride, row_stride, col_stride;
+
+  INLINE double& operator()(Index item, Index row, Index col) const {
+    return data[item * item_stride + row * row_stride + col * col_stride];
+  }
+  INLINE bool present() const { return data != nullptr; }
+};
+
+// VIEW declares the four parameters that carry a View, and UNPACK assembles it.
+#define VIEW(v) double *v##_data, Index v##_items, Index v##_rows, Index v##_cols
+#define UNPACK(v) const View v{v##_data, v##_items, v##_rows, v##_cols}
+
+// The values of kernels.Shape.
+enum Shape { full, lower, upper };
+
+// for_each shares a batch of matrices among a grid of any size, with x along the
+// rows. body(item, row, col) owns `chunk` entries, blockDim.x columns apart.
+template <int chunk, class Body>
+INLINE void for_each(Index items, Index rows, Index cols, Body body) {
+  const Index first_col = Index(blockIdx.x) * blockDim.x * chunk + threadIdx.x;
+  const Index col_step = Index(gridDim.x) * blockDim.x * chunk;
+  for (Index item = blockIdx.z * blockDim.z + threadIdx.z; item < items; item += gridDim.z * blockDim.z)
+    for (Index row = blockIdx.y * blockDim.y + threadIdx.y; row < rows; row += gridDim.y * blockDim.y)
+      for (Index col = first_col; col < cols; col += col_step) body(item, row, col);
+}
+
+// The values of kernels.FuncKind and kernels.Activation.
+enum Kind { identity, square_root, inverse_root, activate, slope };
+enum Activation { relu, leaky_relu, absolute, swish, softplus, hyperbolic, sigmoid, gelu };
+
+constexpr double leaky_slope = 0.05;
+
+INLINE double logistic(double x) { return 1 / (1 + exp(-x)); }
+INLINE double normal_cdf(double x) { return erfc(x * -0.70710678118654752440) / 2; }
+
+// logistic_slope is logistic(x)·logistic(−x), from one exponential.
+INLINE double logistic_slope(double x) {
+  const double e = exp(-fabs(x));
+  return e / ((1 + e) * (1 + e));
+}
+
+// curved is every function that costs more than a comparison. One copy of it
+// keeps the module small, and so quick for the driver to compile.
+__device__ __noinline__ double curved(int kind, int activation, double x) {
+  if (kind == square_root) return sqrt(x);
+  if (kind == inverse_root) return 1 / sqrt(x);
+  const bool value = kind == activate;
+  switch (activation) {
+    case swish:
+      return value ? x * logistic(x) : logistic(x) + x * logistic_slope(x);
+    case softplus:
+      return value ? fmax(x, 0.0) + log1p(exp(-fabs(x))) : logistic(x);
+    case hyperbolic:
+      return value ? tanh(x) : 4 * logistic_slope(2 * x);
+    case sigmoid:
+      return value ? logistic(x) : logistic_slope(x);
+    default:
+      return value ? x * normal_cdf(x) : normal_cdf(x) + x * exp(-x * x / 2) * 0.39894228040143267794;
+  }
+}
+
+// apply is kernels.Func.At.
+INLINE double apply(int kind, int activation, double x) {
+  if (kind == identity) return x;
+  if (kind < activate || activation > absolute) return curved(kind, activation, x);
+  const double below = activation == relu ? 0 : activation == leaky_relu ? leaky_slope : -1;
+  if (kind == activate) return x < 0 ? (activation == relu ? 0 : below * x) : x;
+  return x > 0 ? 1 : x < 0 || activation == leaky_relu ? below : 0;
+}

@@ -1,0 +1,60 @@
+// Package device holds the CUDA kernels: their source, and the PTX that the
+// driver compiles for the card at hand.
+package device
+
+import _ "embed" // for PTX
+
+// PTX is kernels.cu, compiled by `make ptx`.
+//
+//go:embed kernels.ptx
+var PTX string
+
+// What the PTX needs.
+const (
+	// MinCapability is ten times the lowest compute capability.
+	MinCapability = 70
+	// MinDriver is the oldest driver, as cuDriverGetVersion numbers it.
+	MinDriver = 12000
+)
+
+// Kernel names an entry of the module. The source documents its parameters.
+type Kernel string
+
+// The kernels.
+const (
+	Map                Kernel = "map"
+	ArcCosine          Kernel = "arc_cosine"
+	Series             Kernel = "series"
+	Normal             Kernel = "normal"
+	RowSums            Kernel = "row_sums"
+	CholeskyPanel      Kernel = "cholesky_panel"
+	FlagFailures       Kernel = "flag_failures"
+	InvertDiagonal     Kernel = "invert_diagonal"
+	Mirror             Kernel = "mirror"
+	Tridiagonalize     Kernel = "tridiagonalize"
+	MultiplyReflectors Kernel = "multiply_reflectors"
+	FactorShifted      Kernel = "factor_shifted"
+	SolveShifted       Kernel = "solve_shifted"
+	TraceShifted       Kernel = "trace_shifted"
+	WeighDiagonal      Kernel = "weigh_diagonal"
+)
+
+// Kernels lists every kernel.
+func Kernels() []Kernel {
+	return []Kernel{
+		Map, ArcCosine, Series, Normal, RowSums, CholeskyPanel, FlagFailures, InvertDiagonal, Mirror,
+		Tridiagonalize, MultiplyReflectors, FactorShifted, SolveShifted, TraceShifted, WeighDiagonal,
+	}
+}
+
+// Sizes that are compiled into the kernels, and that launches must match.
+const (
+	Warp             = 32
+	Threads          = 256 // in a block of RowSums, and at most in the elementwise kernels
+	Chunk            = 4   // entries that a thread of Map, ArcCosine or Series takes at once
+	Panel            = 32  // the width of CholeskyPanel, InvertDiagonal and Mirror's tiles
+	PanelThreads     = 128
+	MirrorRows       = 8
+	MaxReducedOrder  = 1024 // of Tridiagonalize
+	MaxReduceThreads = 512
+)

@@ -1,0 +1,189 @@
+// cuBLAS: column-major, with the argument checks that NVIDIA documents.
+
+#include <cublas_v2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "standin.h"
+
+using namespace standin;
+
+struct cublasContext {
+  CUcontext context;
+  CUstream stream = nullptr;
+  char* workspace = nullptr;
+  size_t workspace_bytes = 0;
+};
+
+namespace {
+
+Registry<cublasContext> handles;
+
+template <class Body>
+cublasStatus_t serve_blas(const char* call, Body body) {
+  const auto translate = [](CUresult status) {
+    if (status == CUDA_ERROR_INVALID_VALUE) return CUBLAS_STATUS_INVALID_VALUE;
+    return status == CUDA_ERROR_INVALID_HANDLE ? CUBLAS_STATUS_NOT_INITIALIZED : CUBLAS_STATUS_EXECUTION_FAILED;
+  };
+  return serve<cublasStatus_t>(call, translate, body);
+}
+
+cublasContext& checked(cublasHandle_t handle) {
+  require_current(handles.get(handle).context);
+  return *handle;
+}
+
+// Operand is a batch of matrices, as a product sees them.
+struct Operand {
+  double* data;
+  int64_t row_step, col_step, stride;
+
+  Operand(cublasOperation_t op, const double* address, int64_t rows, int64_t cols, int64_t lead, int64_t stride, int64_t batch)
+      : row_step(op == CUBLAS_OP_N ? 1 : lead), col_step(op == CUBLAS_OP_N ? lead : 1), stride(stride) {
+    require(op == CUBLAS_OP_N || op == CUBLAS_OP_T || op == CUBLAS_OP_C, "unknown operation");
+    if (op != CUBLAS_OP_N) std::swap(rows, cols);
+    require(rows >= 0 && cols >= 0 && batch >= 0 && stride >= 0, "a size is negative");
+    require(lead >= std::max<int64_t>(1, rows), "a leading dimension is too small");
+    data = resolve(const_cast<double*>(address), (batch - 1) * stride + extent(rows, cols, lead));
+  }
+  double& operator()(int64_t item, int64_t row, int64_t col) const { return data[item * stride + row * row_step + col * col_step]; }
+  Operand transposed() const {
+    Operand t = *this;
+    std::swap(t.row_step, t.col_step);
+    return t;
+  }
+};
+
+constexpr int64_t side = 8;
+using Lanes = double __attribute__((vector_size(side * sizeof(double)), aligned(8)));
+
+// pack copies one item into strips of `side` rows, padded with zeros.
+std::vector<double> pack(const Operand& a, int64_t item, int64_t rows, int64_t depth) {
+  std::vector<double> packed((rows + side - 1) / side * side * depth);
+  for (int64_t top = 0; top < rows; top += side)
+    for (int64_t k = 0; k < depth; k++)
+      for (int64_t r = top; r < std::min(top + side, rows); r++) packed[top * depth + k * side + r - top] = a(item, r, k);
+  return packed;
+}
+
+struct Product {
+  Operand a, b, c;
+  int64_t m, n, k, batch;
+  double alpha, beta;
+  cublasFillMode_t part;
+
+  bool writes(int64_t row, int64_t col) const {
+    return row < m && col < n && (part == CUBLAS_FILL_MODE_FULL || (part == CUBLAS_FILL_MODE_UPPER ? row <= col : row >= col));
+  }
+
+  // run poisons all of C before it reads A and B, so that any overlap shows.
+  void run() const {
+    std::vector<double> old(batch * m * n);
+    for (int64_t item = 0; item < batch; item++)
+      for (int64_t col = 0; col < n; col++)
+        for (int64_t row = 0; row < m; row++)
+          if (writes(row, col)) old[(item * n + col) * m + row] = std::exchange(c(item, row, col), NAN);
+    for (int64_t item = 0; item < batch; item++) multiply(item, &old[item * m * n]);
+  }
+
+  void multiply(int64_t item, const double* old) const {
+    const std::vector<double> left = pack(a, item, m, k), right = pack(b.transposed(), item, n, k);
+    for (int64_t col = 0; col < n; col += side)
+      for (int64_t row = 0; row < m; row += side) {
+        Lanes sum[side] = {};
+        for (int64_t i = 0; i < k; i++) {
+          const Lanes column = *reinterpret_cast<const Lanes*>(&left[row * k + i * side]);
+#pragma GCC unroll 8
+          for (int j = 0; j < side; j++) sum[j] += column * right[col * k + i * side + j];
+        }
+        for (int j = 0; j < side; j++)
+          for (int i = 0; i < side; i++)
+            if (writes(row + i, col + j))
+              c(item, row + i, col + j) = alpha * sum[j][i] + (beta == 0 ? 0 : beta * old[(col + j) * m + row + i]);
+      }
+  }
+};
+
+// scalar reads alpha or beta during the call, as the default pointer mode does.
+double scalar(const double* value) {
+  require(value && !on_device(value), "a scalar is not on the host");
+  return *value;
+}
+
+void enqueue(const cublasContext& blas, const Product& product) {
+  require(product.batch <= 1 || product.c.stride > 0, "the items of C overlap");
+  if (!blas.workspace) record("cuMemAlloc");  // as the library may, from its own pool
+  standin::checked(blas.stream).queue.push_back([=] {
+    poison(blas.workspace, std::min<size_t>(blas.workspace_bytes, 4096));
+    product.run();
+  });
+}
+
+cublasStatus_t gemm(const char* call, cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                    int64_t m, int64_t n, int64_t k, const double* alpha, const double* a, int64_t lda, int64_t stride_a,
+                    const double* b, int64_t ldb, int64_t stride_b, const double* beta,
+                    double* c, int64_t ldc, int64_t stride_c, int64_t batch) {
+  return serve_blas(call, [&] {
+    enqueue(checked(handle), {{op_a, a, m, k, lda, stride_a, batch}, {op_b, b, k, n, ldb, stride_b, batch},
+                              {CUBLAS_OP_N, c, m, n, ldc, stride_c, batch},
+                              m, n, k, batch, scalar(alpha), scalar(beta), CUBLAS_FILL_MODE_FULL});
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+cublasStatus_t cublasGetProperty(libraryPropertyType, int* value) {
+  return serve_blas("cublasGetProperty", [&] { *value = 0; });
+}
+
+cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  return serve_blas("cublasCreate", [&] { *handle = handles.add({current()}); });
+}
+
+cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  return serve_blas("cublasDestroy", [&] { handles.remove(&checked(handle)); });
+}
+
+// Setting the stream resets the workspace.
+cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
+  return serve_blas("cublasSetStream", [&] { checked(handle) = {current(), &standin::checked(stream)}; });
+}
+
+cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, size_t bytes) {
+  return serve_blas("cublasSetWorkspace", [&] {
+    checked(handle).workspace = resolve(reinterpret_cast<CUdeviceptr>(workspace), bytes, 256);
+    handle->workspace_bytes = bytes;
+  });
+}
+
+cublasStatus_t cublasDgemm_64(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int64_t m, int64_t n, int64_t k,
+                              const double* alpha, const double* a, int64_t lda, const double* b, int64_t ldb,
+                              const double* beta, double* c, int64_t ldc) {
+  return gemm("cublasDgemm", handle, op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);
+}
+
+cublasStatus_t cublasDgemmStridedBatched_64(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b,
+                                            int64_t m, int64_t n, int64_t k, const double* alpha,
+                                            const double* a, int64_t lda, long long stride_a,
+                                            const double* b, int64_t ldb, long long stride_b, const double* beta,
+                                            double* c, int64_t ldc, long long stride_c, int64_t batch) {
+  return gemm("cublasDgemmStridedBatched", handle, op_a, op_b, m, n, k, alpha, a, lda, stride_a, b, ldb, stride_b,
+              beta, c, ldc, stride_c, batch);
+}
+
+cublasStatus_t cublasDsyrk_64(cublasHandle_t handle, cublasFillMode_t part, cublasOperation_t op, int64_t n, int64_t k,
+                              const double* alpha, const double* a, int64_t lda, const double* beta, double* c, int64_t ldc) {
+  return serve_blas("cublasDsyrk", [&] {
+    require(part == CUBLAS_FILL_MODE_LOWER || part == CUBLAS_FILL_MODE_UPPER, "unknown fill mode");
+    const Operand left(op, a, n, k, lda, 0, 1);
+    enqueue(checked(handle), {left, left.transposed(), {CUBLAS_OP_N, c, n, n, ldc, 0, 1}, n, n, k, 1, scalar(alpha), scalar(beta), part});
+  });
+}
+
+}  // extern "C"

@@ -1,0 +1,189 @@
+//go:build cuda
+
+package gpu
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"gorgonia.org/cu"
+
+	"github.com/randfeat/randfeat/gpu/internal/nvidia"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+const (
+	valueBytes = 8
+	// alignment, in bytes, is that of cuMemAlloc and of cuBLAS's fastest kernels.
+	alignment = 256
+	// partialValues is the room for the sums of the segments of long rows.
+	partialValues = 1 << 16
+	// maxValues is far beyond any card, and keeps every count of bytes inside an int64.
+	maxValues = 1 << 56
+)
+
+// memory is a handle's one allocation. In order, it holds cuSOLVER's info and
+// workspace, the factors of the shifted operations, partial sums, and the values
+// that views address. So scratch is addressed by views with negative offsets.
+type memory struct {
+	needs         kernels.Needs
+	start, values cu.DevicePtr
+	plan          plan
+}
+
+// plan is the bytes of each part of memory.
+type plan struct {
+	solver          nvidia.Size
+	factors, values int
+}
+
+func (p plan) scratch() int {
+	return alignment + p.solver.Device + p.factors + partialValues*valueBytes
+}
+
+func (p plan) bytes() int64 { return int64(p.scratch() + p.values) }
+
+// address is where the first entry of m lies.
+func (mem *memory) address(m kernels.Matrix) cu.DevicePtr {
+	return mem.values + cu.DevicePtr(m.Offset*valueBytes)
+}
+
+func (mem *memory) solverWorkspace() nvidia.Workspace {
+	return nvidia.Workspace{Info: mem.start, Data: mem.start + alignment, Bytes: mem.plan.solver.Device}
+}
+
+// partials is a view of the room for partial sums.
+func (mem *memory) partials(batch, rows, segments int) kernels.Matrix {
+	return dense(-partialValues, batch, rows, segments)
+}
+
+// factors is two views of the room for the factors of shifted matrices.
+func (mem *memory) factors(batch, order, shifts int) (multipliers, weights kernels.Matrix) {
+	size := batch * order * shifts
+	return dense(-partialValues-2*size, batch, order, shifts), dense(-partialValues-size, batch, order, shifts)
+}
+
+func dense(offset, batch, rows, cols int) kernels.Matrix {
+	return kernels.Matrix{Offset: offset, Batch: batch, Rows: rows, Cols: cols, BatchStride: rows * cols, RowStride: cols, ColStride: 1}
+}
+
+func (h *handle) plan(needs kernels.Needs) plan {
+	factors := min(2*float64(needs.Batch)*float64(needs.Order)*float64(needs.Shifts), maxValues)
+	return plan{
+		solver:  h.solverSize(needs),
+		factors: roundUp(int(factors)*valueBytes, alignment),
+		values:  min(needs.Values, maxValues) * valueBytes,
+	}
+}
+
+// solverSize is the workspace for every order up to needs.Order. cuSOLVER does not
+// promise that a smaller order needs less, so this asks about a ladder of them and
+// adds a margin. An order that it refuses counts for nothing, and fails when used.
+func (h *handle) solverSize(needs kernels.Needs) (most nvidia.Size) {
+	if h.closed || needs.Order <= h.tuning.small {
+		return most
+	}
+	_ = h.card.within(func() error { // a lost context fails Reserve too
+		// No card holds a matrix of an order over 2²⁰.
+		for order := min(needs.Order, 1<<20); order > h.tuning.small; order = order * 7 / 8 {
+			if size, err := h.solver.CholeskySize(order, order); err == nil {
+				most = nvidia.Size{Device: max(most.Device, size.Device), Host: max(most.Host, size.Host)}
+			}
+			if needs.Shifts > 0 {
+				if size, err := h.solver.TridiagonalizeSize(order, order); err == nil {
+					most.Device = max(most.Device, size.Device)
+				}
+			}
+		}
+		return nil
+	})
+	return nvidia.Size{Device: roundUp(most.Device+most.Device/4+1<<20, alignment), Host: 2 * most.Host}
+}
+
+func (h *handle) Footprint(needs kernels.Needs) int64 { return h.plan(needs).bytes() }
+
+func (h *handle) FreeMemory() (bytes int64, err error) {
+	if h.closed {
+		return 0, errClosed
+	}
+	err = h.card.within(func() error {
+		bytes, err = h.available()
+		return err
+	})
+	return bytes, h.card.blame(err)
+}
+
+// available leaves headroom, because the libraries load each kernel into device
+// memory when they first use it.
+func (h *handle) available() (int64, error) {
+	h.card.closing.Lock()
+	defer h.card.closing.Unlock()
+	unused, total, err := cu.MemInfo()
+	if err != nil {
+		return 0, named("cuMemGetInfo", err)
+	}
+	if h.memory.start != 0 {
+		unused += h.memory.plan.bytes()
+	}
+	return max(unused-min(total/16, 1<<30), 0), nil
+}
+
+func (h *handle) Reserve(needs kernels.Needs) error {
+	if h.closed {
+		return errClosed
+	}
+	if min(needs.Values, needs.Batch, needs.Order, needs.Shifts) < 0 || needs.Batch > math.MaxInt32 {
+		return fmt.Errorf("cannot reserve %+v: a count is out of range", needs)
+	}
+	return h.card.blame(h.card.within(func() error {
+		if err := h.unreserve(); err != nil {
+			return err
+		}
+		return h.reserve(needs)
+	}))
+}
+
+func (h *handle) reserve(needs kernels.Needs) error {
+	p := h.plan(needs)
+	available, err := h.available()
+	if err != nil {
+		return err
+	}
+	if p.bytes() > available {
+		return fmt.Errorf("%w: %d bytes are needed, and %d are free", kernels.ErrOutOfMemory, p.bytes(), available)
+	}
+	start, err := allocate(p.bytes())
+	if err != nil {
+		return err
+	}
+	h.solver.ReserveHost(p.solver.Host)
+	h.memory = memory{needs: needs, start: start, values: start + cu.DevicePtr(p.scratch()), plan: p}
+	return nil
+}
+
+// unreserve frees the memory, once nothing queued can use it.
+func (h *handle) unreserve() error {
+	start := h.memory.start
+	h.memory = memory{}
+	return cmp.Or(named("queued work failed", h.stream.Synchronize()), free(start))
+}
+
+func allocate(bytes int64) (cu.DevicePtr, error) {
+	start, err := cu.MemAlloc(bytes)
+	if errors.Is(err, cu.OutOfMemory) {
+		return 0, fmt.Errorf("%w: the driver refused %d bytes", kernels.ErrOutOfMemory, bytes)
+	}
+	if err != nil {
+		return 0, named("cuMemAlloc", err)
+	}
+	return start, nil
+}
+
+func free(start cu.DevicePtr) error {
+	if start == 0 {
+		return nil
+	}
+	return named("cuMemFree", cu.MemFree(start))
+}

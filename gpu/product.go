@@ -1,0 +1,99 @@
+//go:build cuda
+
+package gpu
+
+import (
+	"github.com/randfeat/randfeat/gpu/internal/nvidia"
+	"github.com/randfeat/randfeat/kernels"
+)
+
+func (h *handle) Product(op kernels.Product) {
+	h.run(op.Check(h.memory.needs), func() { h.product(op) })
+}
+
+func (h *handle) product(op kernels.Product) {
+	dst, a, b := op.Dst, op.A, op.B
+	switch {
+	case a.Cols == 1:
+		h.mapEntries(kernels.Map{Dst: dst, A: a, B: b, Alpha: op.Alpha, Beta: op.Beta})
+	case dst.Cols == 1:
+		h.rowSums(kernels.RowSums{Dst: dst, A: a, B: b.T(), Alpha: op.Alpha, Beta: op.Beta})
+	case dst.Rows == 1:
+		h.rowSums(kernels.RowSums{Dst: dst.T(), A: b.T(), B: a, Alpha: op.Alpha, Beta: op.Beta})
+	case dst.Shape == kernels.Lower && a.Shape == kernels.Full && b == a.T() && h.tuning.singly(dst.Rows, dst.Batch):
+		for i := 0; i < dst.Batch && h.running(); i++ {
+			// To cuBLAS, a row-major lower triangle is an upper one.
+			h.keep(h.blas.SyrkUpper(a.Rows, a.Cols, op.Alpha, h.transpose(item(b, i)), op.Beta, h.transpose(item(dst, i))))
+		}
+	case a.Shape == kernels.Full && b.Shape != kernels.Full:
+		h.columnStrips(op)
+	case a.Shape != kernels.Full || dst.Shape == kernels.Lower:
+		h.rowStrips(op)
+	default:
+		h.gemm(op)
+	}
+}
+
+// rowStrips and columnStrips skip most of a triangle's work with a few products that
+// each span the batch, since cuBLAS has no batched syrk or trmm.
+func (h *handle) rowStrips(op kernels.Product) {
+	rows, cols := op.Dst.Rows, op.Dst.Cols
+	for r0, width := 0, h.tuning.stripWidth(rows); r0 < rows; r0 += width {
+		r1 := min(r0+width, rows)
+		if op.Dst.Shape == kernels.Lower {
+			cols = r1
+		}
+		h.gemm(block(op, r0, r1, 0, cols))
+	}
+}
+
+func (h *handle) columnStrips(op kernels.Product) {
+	r0, cols := 0, op.Dst.Cols
+	for c0, width := 0, h.tuning.stripWidth(cols); c0 < cols; c0 += width {
+		if op.Dst.Shape == kernels.Lower {
+			r0 = c0
+		}
+		h.gemm(block(op, r0, op.Dst.Rows, c0, min(c0+width, cols)))
+	}
+}
+
+// block is the part of op that makes rows [r0, r1) and columns [c0, c1) of Dst,
+// without the terms that are zero for all of them.
+func block(op kernels.Product, r0, r1, c0, c1 int) kernels.Product {
+	k0, k1 := 0, op.A.Cols
+	switch op.A.Shape {
+	case kernels.Lower:
+		k1 = r1
+	case kernels.Upper:
+		k0 = r0
+	}
+	switch op.B.Shape {
+	case kernels.Lower:
+		k0 = max(k0, c0)
+	case kernels.Upper:
+		k1 = min(k1, c1)
+	}
+	op.Dst, op.A, op.B = op.Dst.Slice(r0, r1, c0, c1), op.A.Slice(r0, r1, k0, k1), op.B.Slice(k0, k1, c0, c1)
+	return op
+}
+
+// gemm ignores shapes. cuBLAS is column-major, so it is asked for Dstᵀ = Bᵀ·Aᵀ.
+func (h *handle) gemm(op kernels.Product) {
+	if h.running() {
+		h.keep(h.blas.Gemm(op.Dst.Batch, op.Dst.Cols, op.Dst.Rows, op.A.Cols,
+			op.Alpha, h.transpose(op.B), h.transpose(op.A), op.Beta, h.transpose(op.Dst)))
+	}
+}
+
+// transpose describes mᵀ in the libraries' column-major terms. For a row-major m,
+// that is its memory just as it lies.
+func (h *handle) transpose(m kernels.Matrix) nvidia.Matrix {
+	transposed := !m.RowMajor()
+	if transposed {
+		m = m.T()
+	}
+	return nvidia.Matrix{
+		Data: h.memory.address(m), Transposed: transposed,
+		Lead: max(stride(m.Rows, m.RowStride), m.Cols), Stride: stride(m.Batch, m.BatchStride),
+	}
+}

@@ -1,0 +1,63 @@
+//go:build cuda
+
+package gpu
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/randfeat/randfeat/gpu/internal/device"
+)
+
+// maxBatch fills the largest cards many times over with the smallest useful problems.
+const maxBatch = 4096
+
+// routeVariable forces small problems down the routes of large ones, to check them.
+const routeVariable = "RANDFEAT_CUDA_ROUTE"
+
+// tuning holds the sizes at which routes change.
+type tuning struct {
+	// tile is Info.Tile.
+	tile int
+	// strip is the narrowest strip that a triangular product is cut into. At 128, a
+	// product does enough arithmetic on each byte not to wait for memory.
+	strip int
+	// longRow is the length from which the sum of a row may be cut into segments.
+	longRow int
+	// Orders up to small are always batched, and those over large never are. Between
+	// them, a batch of fewer than few items goes to the libraries one item at a time.
+	small, large, few int
+}
+
+func chooseTuning(memory int64) (tuning, error) {
+	switch route := os.Getenv(routeVariable); route {
+	case "":
+		t := tuning{tile: 4096, strip: 128, longRow: 2048, small: 512, large: 4096, few: 8}
+		if memory < 15<<30 {
+			t.tile = 2048
+		}
+		return t, nil
+	case "batched":
+		return tuning{tile: 48, strip: 8, longRow: 64, small: device.MaxReducedOrder, large: 4096}, nil
+	case "single":
+		return tuning{tile: 48, strip: 8, longRow: 64, small: 1, large: 1}, nil
+	default:
+		return tuning{}, fmt.Errorf("unknown %s %q: choose batched or single", routeVariable, route)
+	}
+}
+
+// singly reports whether matrices of this order fill the card better one at a time,
+// in routines that have no batched form, than together.
+func (t tuning) singly(order, batch int) bool {
+	return order > t.large || order > t.small && batch < t.few
+}
+
+// stripWidth is the width of the strips of a triangle. The work wasted on the other
+// triangle is one strip's share, but narrow strips of one matrix cannot fill a card.
+func (t tuning) stripWidth(order int) int {
+	width := t.strip
+	for order > 8*width && width < 4*t.strip || order > 32*width {
+		width *= 2
+	}
+	return width
+}
