@@ -3,6 +3,7 @@ package cpu
 import (
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/randfeat/randfeat/cpu/internal/dense"
 	"github.com/randfeat/randfeat/cpu/internal/host"
@@ -16,7 +17,7 @@ const (
 	threadBytes = 128 << 10
 	// maxValues and maxOrder are far beyond any machine, and keep sizes from overflowing.
 	maxValues = math.MaxInt / 32
-	maxOrder  = 1 << 26
+	maxOrder  = min(1<<26, math.MaxInt>>10)
 )
 
 // division is how a handle's block is cut up, in values. Each is whole cache lines.
@@ -80,10 +81,15 @@ func (b *backend) Reserve(needs kernels.Needs) error {
 	return nil
 }
 
+// reserving keeps two handles from counting on the same free memory.
+var reserving sync.Mutex
+
 func (b *backend) replaceBlock(values int, bytes int64) error {
 	if err := b.release(); err != nil {
 		return err
 	}
+	reserving.Lock()
+	defer reserving.Unlock()
 	free, err := b.FreeMemory()
 	if err != nil {
 		return err

@@ -66,7 +66,9 @@ type panel struct {
 
 func (e *Engine) panel(thread int) panel {
 	scratch, size := e.Scratch(thread), maxDepth*e.Kernels.Width
-	return panel{e.Kernels, &e.tiles[thread].Tile, scratch[:size], scratch[size:]}
+	tile := &e.tiles[thread].Tile
+	*tile = micro.Tile{Alpha: -1, Beta: 1, CRow: e.Kernels.Width}
+	return panel{e.Kernels, tile, scratch[:size], scratch[size:]}
 }
 
 // prepare clears a panel that will not be filled, since leftovers could be slow
@@ -83,9 +85,9 @@ func (p panel) eliminate(rows, cols span, a *float64, rowStride, colStride int) 
 		return
 	}
 	t := p.tile
-	t.Rows, t.Cols, t.Depth, t.Alpha, t.Beta = rows.len(), cols.len(), rows.from, -1, 1
-	t.A, t.ARow, t.ACol, t.Ahead, t.AheadStep = a, rowStride, colStride, a, 0
-	t.B, t.C, t.CRow = &p.values[cols.from], &p.values[rows.from*p.Width+cols.from], p.Width
+	t.Rows, t.Cols, t.Depth = rows.len(), cols.len(), rows.from
+	t.A, t.ARow, t.ACol, t.Ahead = a, rowStride, colStride, a
+	t.B, t.C = &p.values[cols.from], &p.values[rows.from*p.Width+cols.from]
 	p.Multiply(t)
 }
 

@@ -17,10 +17,7 @@ const (
 	grain = 48
 	// Scratch is the number of values that each thread needs.
 	Scratch = 1 << 17
-	// partFlops is the least work, in operations at a product's speed, that is
-	// worth handing to another thread.
-	partFlops = 1 << 21
-	// streamFlops is what reading one value from afar costs, in the same unit.
+	// streamFlops is what reading one value from afar costs, in a product's operations.
 	streamFlops = 16
 )
 
@@ -40,6 +37,9 @@ type Config struct {
 type Engine struct {
 	Config
 	tiles []paddedTile // one for each thread
+	// partFlops is the least work, in operations at a product's speed, that is
+	// worth handing to another thread.
+	partFlops float64
 
 	// The tasks given to the pool live here, where they cost no allocation.
 	blocked   blockedProduct
@@ -49,6 +49,7 @@ type Engine struct {
 	colSolve  columnSolve
 	identity  identity
 	symmetric symmetricProduct
+	bandSum   bandSum
 }
 
 type paddedTile struct {
@@ -58,7 +59,7 @@ type paddedTile struct {
 
 // New returns an engine.
 func New(c Config) *Engine {
-	return &Engine{Config: c, tiles: make([]paddedTile, c.Pool.Threads())}
+	return &Engine{Config: c, tiles: make([]paddedTile, c.Pool.Threads()), partFlops: 1 << 21}
 }
 
 // partsFor is how many parts work of this size should be cut into: a few for each
@@ -67,7 +68,7 @@ func (e *Engine) partsFor(flops float64) int {
 	if e.Pool.Threads() == 1 {
 		return 1
 	}
-	return int(max(1, min(flops/partFlops, float64(4*e.Pool.Threads()))))
+	return int(max(1, min(flops/e.partFlops, float64(4*e.Pool.Threads()))))
 }
 
 // run shares out parts of a fixed size, unless all of them are too little work.

@@ -63,7 +63,8 @@ type trial struct {
 func eachEngine(t *testing.T, cases int, run func(r *trial, index int) []Matrix) {
 	for _, path := range paths() {
 		t.Run(path, func(t *testing.T) {
-			engines := []*Engine{newEngine(t, path, 1, 1<<20), newEngine(t, path, 3, 256<<10), newEngine(t, path, 16, 4<<20)}
+			engines := []*Engine{newEngine(t, path, 1, 1<<20), newEngine(t, path, 3, 256<<10), newEngine(t, path, 7, 4<<20)}
+			engines[2].partFlops = 1 << 10 // so that even small cases are cut up
 			for index := range cases {
 				var want []uint64
 				for i, e := range engines {
@@ -108,8 +109,9 @@ func (r *trial) matrix(rows, cols int, entry func(r, c int) float64) Matrix {
 
 func (r *trial) checkGuards(index int) {
 	for i, m := range r.operands {
+		guards := filled(m.Cols, guard)
 		for row := range m.Rows {
-			copy(m.row(row), filled(m.Cols, guard))
+			copy(m.row(row), guards)
 		}
 		if slices.ContainsFunc(r.blocks[i], func(v float64) bool { return v != guard }) {
 			r.Fatalf("case %d: memory beside operand %d was written", index, i)

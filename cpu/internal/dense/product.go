@@ -24,7 +24,7 @@ func (e *Engine) Product(c, a, b Matrix, alpha, beta float64) {
 
 // blockedProduct gives each part one block of c, so that threads share nothing.
 // A part packs a slab of b into panels that stay in the second-level cache, and
-// passes strips of a over them. A row-major a is read where it lies.
+// passes strips of a over them, which are mostly read where they lie.
 type blockedProduct struct {
 	*Engine
 	c, a, b           Matrix
@@ -156,10 +156,12 @@ func (s *slab) multiplyStrip(rows, terms span) {
 			if now.from == all.from {
 				t.Beta = s.beta
 			}
+			t.Opens = s.b.Shape == kernels.Lower && now.from == c && now.len() >= width
+			t.Closes = s.b.Shape == kernels.Upper && now.to == c+width && now.len() >= width
 			s.lookAhead(rows.to, terms, count)
 			count++
 		case all.len() <= 0 && s.terms.from == 0: // two triangles that never meet
-			t.Depth, t.Beta = 0, s.beta
+			t.Depth, t.Beta, t.Opens, t.Closes = 0, s.beta, false, false
 		default:
 			continue
 		}
@@ -167,13 +169,14 @@ func (s *slab) multiplyStrip(rows, terms span) {
 	}
 }
 
-// stripOfA packs a strip of a transposed a, whose lines would crowd the cache.
+// stripOfA packs a strip only if its columns lie on too many pages, or in too few
+// sets of the cache.
 func (s *slab) stripOfA(rows, terms span) Matrix {
 	if terms.len() <= 0 {
 		return s.a
 	}
-	if s.a.ColStride == 1 {
-		return Matrix{Data: s.a.from(rows.from, terms.from), RowStride: s.a.RowStride, ColStride: 1}
+	if stride := s.a.ColStride; stride < 2048 && stride%256 != 0 {
+		return Matrix{Data: s.a.from(rows.from, terms.from), RowStride: s.a.RowStride, ColStride: stride}
 	}
 	height := s.Kernels.Height
 	s.Kernels.Copy(s.strip, height, s.a.from(rows.from, terms.from), s.a.ColStride, terms.len(), rows.len())

@@ -57,13 +57,13 @@ func TestProductEdgesOfTiles(t *testing.T) {
 func TestProductBlocks(t *testing.T) {
 	runProducts(t, []productCase{
 		{m: 97, n: 289, k: maxDepth}, {m: 131, n: 99, k: maxDepth + 1}, {m: 25, n: 530, k: 2*maxDepth + 3},
-		{m: maxBlockRows + 1, n: 13, k: 11}, {m: 9, n: 12001, k: 9}, {m: 521, n: 517, k: 1},
+		{m: maxBlockRows + 1, n: 13, k: 11}, {m: 9, n: 12001, k: 9}, {m: 521, n: 517, k: 1}, {m: 256, n: 30, k: 330},
 	})
 }
 
 func TestThinProducts(t *testing.T) {
 	var cases []productCase
-	for _, few := range []int{1, 3, maxThin} {
+	for _, few := range []int{1, maxThin, maxThin + 1} {
 		cases = append(cases,
 			productCase{m: few, n: thinBlock + 5, k: 131}, productCase{m: thinBlock + 5, n: few, k: 131},
 			productCase{m: few, n: 19, k: 2*thinBlock + 3}, productCase{m: few, n: 1, k: thinBlock + 1})

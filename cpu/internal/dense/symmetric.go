@@ -28,9 +28,23 @@ func (r *reduction) multiplySymmetric(y, x []float64, count int) {
 	*s = symmetricProduct{*r, y, x, count, min(max(n*n/2/bandValues, 1), maxBands)}
 	clear(y)
 	r.run(s.bands+1, float64(n)*float64(n)*2*streamFlops, s)
-	r.weights[0] = 1
+	parts := min(r.partsFor(float64(n*s.bands)*4*streamFlops), r.Pool.Threads())
+	r.bandSum = bandSum{s, newCut(n, 8, parts), 1}
+	r.Pool.For(r.bandSum.cols.pieces, &r.bandSum)
+}
+
+// bandSum adds the rows of partial to y, in order. Each part takes some columns.
+type bandSum struct {
+	*symmetricProduct
+	cols cut
+	one  float64
+}
+
+func (s *bandSum) Run(_, part int) {
 	for band := range s.bands + 1 {
-		r.Kernels.Axpys(&y[0], r.partial.at(band, 0), 0, 1, s.edge(band+1), &r.weights[0])
+		if cols := s.cols.piece(part).meet(span{0, s.edge(band + 1)}); cols.len() > 0 {
+			s.Kernels.Axpys(&s.y[cols.from], s.partial.at(band, cols.from), 0, 1, cols.len(), &s.one)
+		}
 	}
 }
 

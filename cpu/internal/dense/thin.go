@@ -4,7 +4,9 @@ import "github.com/randfeat/randfeat/kernels"
 
 const (
 	// maxThin is the most rows of a thin product. Beyond it, packing pays.
-	maxThin = 8
+	maxThin = 4
+	// minSweep is the shortest line that is worth a sweep.
+	minSweep = 9
 	// thinBlock is the most outputs, and the most terms, that a part takes at a time.
 	thinBlock = 2048
 	// thinGroup is the number of lines of the matrix that every vector meets
@@ -14,7 +16,7 @@ const (
 
 // isThin reports whether x·m is best done by sweeps along m's contiguous lines.
 func isThin(x, m Matrix) bool {
-	return x.Rows <= maxThin && m.Rows > maxThin && (m.RowStride == 1 || m.Cols == 1 || m.Cols > maxThin)
+	return x.Rows <= maxThin && m.Rows >= minSweep && (m.RowStride == 1 || m.Cols == 1 || m.Cols >= minSweep)
 }
 
 // thinProduct is a few vectors times a matrix, which is read once, where it lies.

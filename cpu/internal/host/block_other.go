@@ -2,7 +2,10 @@
 
 package host
 
-import "runtime/debug"
+import (
+	"os"
+	"runtime/debug"
+)
 
 // Block is a large piece of memory. The zero Block is empty.
 type Block struct {
@@ -11,8 +14,14 @@ type Block struct {
 
 // Allocate makes a block of n values. Go starts large objects on a page.
 func Allocate(n int) (Block, error) {
-	return Block{Values: make([]float64, n)}, nil
+	values := make([]float64, n)
+	for i, page := 0, os.Getpagesize()/8; i < n; i += page {
+		values[i] = 1 // so that the system counts the page as taken
+	}
+	return Block{Values: values}, nil
 }
+
+func untouched() int64 { return 0 }
 
 // Release gives the memory back and empties b.
 func (b *Block) Release() error {

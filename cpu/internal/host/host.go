@@ -29,7 +29,7 @@ func Cache() int {
 }
 
 // Free is the number of bytes that this process can still take without swapping
-// or passing the limit of a control group.
+// or passing the limit of a control group. Every [Block] counts as taken in full.
 func Free() (int64, error) {
 	stat, err := mem.VirtualMemory()
 	if err != nil {
@@ -39,7 +39,7 @@ func Free() (int64, error) {
 	if runtime.GOOS == "linux" {
 		free = min(free, cgroupFree(os.DirFS("/")))
 	}
-	return free, nil
+	return max(free-untouched(), 0), nil
 }
 
 const hugePage = 2 << 20

@@ -18,6 +18,9 @@ type Tile struct {
 	ARow, ACol int
 	// B is Depth×Cols, in a panel: its rows are Width apart, and may be read whole.
 	B *float64
+	// Opens and Closes allow a kernel to skip zeros. They promise that B's first Width
+	// rows are a lower triangle, and that its last Width rows are an upper one.
+	Opens, Closes bool
 	// C is row-major.
 	C    *float64
 	CRow int

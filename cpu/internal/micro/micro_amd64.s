@@ -17,11 +17,11 @@ next:
 	JLE  narrower8x3
 
 	// 8 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -89,11 +89,88 @@ next:
 	SHLQ       $0x03, R9
 	MOVQ       64(AX), R10
 	MOVQ       16(AX), R11
-	MOVQ       88(AX), R12
-	MOVQ       96(AX), R13
-	SHLQ       $0x03, R13
-	SUBQ       $0x04, R11
-	JL         unrolled8x3_end
+	CMPB       72(AX), $0x00
+	JE         opened8x3
+	MOVQ       $0x00000008, R12
+	SUBQ       $0x01, R12
+	JL         stair01_8x3_end
+
+stair01_8x3:
+	VMOVUPD      (R10), Z0
+	VBROADCASTSD (DX), Z3
+	VFMADD231PD  Z0, Z3, Z4
+	VBROADCASTSD (DX)(BX*1), Z3
+	VFMADD231PD  Z0, Z3, Z7
+	VBROADCASTSD (DX)(BX*2), Z3
+	VFMADD231PD  Z0, Z3, Z10
+	VBROADCASTSD (DX)(SI*1), Z3
+	VFMADD231PD  Z0, Z3, Z13
+	VBROADCASTSD (DX)(BX*4), Z3
+	VFMADD231PD  Z0, Z3, Z16
+	VBROADCASTSD (DX)(DI*1), Z3
+	VFMADD231PD  Z0, Z3, Z19
+	VBROADCASTSD (DX)(SI*2), Z3
+	VFMADD231PD  Z0, Z3, Z22
+	VBROADCASTSD (DX)(R8*1), Z3
+	VFMADD231PD  Z0, Z3, Z25
+	ADDQ         R9, DX
+	ADDQ         $0x000000c0, R10
+	SUBQ         $0x01, R12
+	JGE          stair01_8x3
+
+stair01_8x3_end:
+	ADDQ $0x01, R12
+	MOVQ $0x00000008, R12
+	SUBQ $0x01, R12
+	JL   stair02_8x3_end
+
+stair02_8x3:
+	VMOVUPD      (R10), Z0
+	VMOVUPD      64(R10), Z1
+	VBROADCASTSD (DX), Z3
+	VFMADD231PD  Z0, Z3, Z4
+	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD (DX)(BX*1), Z3
+	VFMADD231PD  Z0, Z3, Z7
+	VFMADD231PD  Z1, Z3, Z8
+	VBROADCASTSD (DX)(BX*2), Z3
+	VFMADD231PD  Z0, Z3, Z10
+	VFMADD231PD  Z1, Z3, Z11
+	VBROADCASTSD (DX)(SI*1), Z3
+	VFMADD231PD  Z0, Z3, Z13
+	VFMADD231PD  Z1, Z3, Z14
+	VBROADCASTSD (DX)(BX*4), Z3
+	VFMADD231PD  Z0, Z3, Z16
+	VFMADD231PD  Z1, Z3, Z17
+	VBROADCASTSD (DX)(DI*1), Z3
+	VFMADD231PD  Z0, Z3, Z19
+	VFMADD231PD  Z1, Z3, Z20
+	VBROADCASTSD (DX)(SI*2), Z3
+	VFMADD231PD  Z0, Z3, Z22
+	VFMADD231PD  Z1, Z3, Z23
+	VBROADCASTSD (DX)(R8*1), Z3
+	VFMADD231PD  Z0, Z3, Z25
+	VFMADD231PD  Z1, Z3, Z26
+	ADDQ         R9, DX
+	ADDQ         $0x000000c0, R10
+	SUBQ         $0x01, R12
+	JGE          stair02_8x3
+
+stair02_8x3_end:
+	ADDQ $0x01, R12
+	SUBQ $0x10, R11
+
+opened8x3:
+	CMPB 73(AX), $0x00
+	JE   shortened8x3
+	SUBQ $0x10, R11
+
+shortened8x3:
+	MOVQ 96(AX), R12
+	MOVQ 104(AX), R13
+	SHLQ $0x03, R13
+	SUBQ $0x04, R11
+	JL   unrolled8x3_end
 
 unrolled8x3:
 	PREFETCHT1   (R12)
@@ -293,7 +370,78 @@ single8x3:
 	JGE          single8x3
 
 single8x3_end:
-	ADDQ         $0x01, R11
+	ADDQ $0x01, R11
+	CMPB 73(AX), $0x00
+	JE   closed8x3
+	MOVQ $0x00000008, R11
+	SUBQ $0x01, R11
+	JL   stair13_8x3_end
+
+stair13_8x3:
+	VMOVUPD      64(R10), Z1
+	VMOVUPD      128(R10), Z2
+	VBROADCASTSD (DX), Z3
+	VFMADD231PD  Z1, Z3, Z5
+	VFMADD231PD  Z2, Z3, Z6
+	VBROADCASTSD (DX)(BX*1), Z3
+	VFMADD231PD  Z1, Z3, Z8
+	VFMADD231PD  Z2, Z3, Z9
+	VBROADCASTSD (DX)(BX*2), Z3
+	VFMADD231PD  Z1, Z3, Z11
+	VFMADD231PD  Z2, Z3, Z12
+	VBROADCASTSD (DX)(SI*1), Z3
+	VFMADD231PD  Z1, Z3, Z14
+	VFMADD231PD  Z2, Z3, Z15
+	VBROADCASTSD (DX)(BX*4), Z3
+	VFMADD231PD  Z1, Z3, Z17
+	VFMADD231PD  Z2, Z3, Z18
+	VBROADCASTSD (DX)(DI*1), Z3
+	VFMADD231PD  Z1, Z3, Z20
+	VFMADD231PD  Z2, Z3, Z21
+	VBROADCASTSD (DX)(SI*2), Z3
+	VFMADD231PD  Z1, Z3, Z23
+	VFMADD231PD  Z2, Z3, Z24
+	VBROADCASTSD (DX)(R8*1), Z3
+	VFMADD231PD  Z1, Z3, Z26
+	VFMADD231PD  Z2, Z3, Z27
+	ADDQ         R9, DX
+	ADDQ         $0x000000c0, R10
+	SUBQ         $0x01, R11
+	JGE          stair13_8x3
+
+stair13_8x3_end:
+	ADDQ $0x01, R11
+	MOVQ $0x00000008, R11
+	SUBQ $0x01, R11
+	JL   stair23_8x3_end
+
+stair23_8x3:
+	VMOVUPD      128(R10), Z2
+	VBROADCASTSD (DX), Z3
+	VFMADD231PD  Z2, Z3, Z6
+	VBROADCASTSD (DX)(BX*1), Z3
+	VFMADD231PD  Z2, Z3, Z9
+	VBROADCASTSD (DX)(BX*2), Z3
+	VFMADD231PD  Z2, Z3, Z12
+	VBROADCASTSD (DX)(SI*1), Z3
+	VFMADD231PD  Z2, Z3, Z15
+	VBROADCASTSD (DX)(BX*4), Z3
+	VFMADD231PD  Z2, Z3, Z18
+	VBROADCASTSD (DX)(DI*1), Z3
+	VFMADD231PD  Z2, Z3, Z21
+	VBROADCASTSD (DX)(SI*2), Z3
+	VFMADD231PD  Z2, Z3, Z24
+	VBROADCASTSD (DX)(R8*1), Z3
+	VFMADD231PD  Z2, Z3, Z27
+	ADDQ         R9, DX
+	ADDQ         $0x000000c0, R10
+	SUBQ         $0x01, R11
+	JGE          stair23_8x3
+
+stair23_8x3_end:
+	ADDQ $0x01, R11
+
+closed8x3:
 	MOVQ         8(AX), DX
 	NEGQ         DX
 	ANDQ         $0x07, DX
@@ -329,11 +477,11 @@ single8x3_end:
 	ADDQ         DX, DX
 	JZ           write8x3
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD      64(DX), Z1
@@ -391,11 +539,11 @@ single8x3_end:
 	VFMADD231PD  Z1, Z0, Z27
 
 write8x3:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, 64(DX)
 	VMOVUPD Z6, K1, 128(DX)
@@ -435,11 +583,11 @@ narrower8x3:
 	JLE  narrower8x2
 
 	// 8 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -491,8 +639,8 @@ narrower8x3:
 	SHLQ       $0x03, R9
 	MOVQ       64(AX), R10
 	MOVQ       16(AX), R11
-	MOVQ       88(AX), R12
-	MOVQ       96(AX), R13
+	MOVQ       96(AX), R12
+	MOVQ       104(AX), R13
 	SHLQ       $0x03, R13
 	SUBQ       $0x04, R11
 	JL         unrolled8x2_end
@@ -678,11 +826,11 @@ single8x2_end:
 	ADDQ         DX, DX
 	JZ           write8x2
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD.Z    64(DX), K1, Z1
@@ -724,11 +872,11 @@ single8x2_end:
 	VFMADD231PD  Z1, Z0, Z19
 
 write8x2:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, K1, 64(DX)
 	ADDQ    BX, DX
@@ -757,11 +905,11 @@ write8x2:
 
 narrower8x2:
 	// 8 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	ADDQ       BX, DX
@@ -797,8 +945,8 @@ narrower8x2:
 	SHLQ       $0x03, R9
 	MOVQ       64(AX), R10
 	MOVQ       16(AX), R11
-	MOVQ       88(AX), R12
-	MOVQ       96(AX), R13
+	MOVQ       96(AX), R12
+	MOVQ       104(AX), R13
 	SHLQ       $0x03, R13
 	SUBQ       $0x04, R11
 	JL         unrolled8x1_end
@@ -931,11 +1079,11 @@ single8x1_end:
 	ADDQ         DX, DX
 	JZ           write8x1
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD.Z    (DX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 	ADDQ         BX, DX
@@ -961,11 +1109,11 @@ single8x1_end:
 	VFMADD231PD  Z1, Z0, Z11
 
 write8x1:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    BX, DX
 	VMOVUPD Z5, K1, (DX)
@@ -991,11 +1139,11 @@ below8:
 	JLE  narrower4x3
 
 	// 4 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1086,11 +1234,11 @@ single4x3_end:
 	ADDQ         DX, DX
 	JZ           write4x3
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD      64(DX), Z1
@@ -1120,11 +1268,11 @@ single4x3_end:
 	VFMADD231PD  Z1, Z0, Z15
 
 write4x3:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, 64(DX)
 	VMOVUPD Z6, K1, 128(DX)
@@ -1148,11 +1296,11 @@ narrower4x3:
 	JLE  narrower4x2
 
 	// 4 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1226,11 +1374,11 @@ single4x2_end:
 	ADDQ         DX, DX
 	JZ           write4x2
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD.Z    64(DX), K1, Z1
@@ -1252,11 +1400,11 @@ single4x2_end:
 	VFMADD231PD  Z1, Z0, Z11
 
 write4x2:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, K1, 64(DX)
 	ADDQ    BX, DX
@@ -1273,11 +1421,11 @@ write4x2:
 
 narrower4x2:
 	// 4 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	ADDQ       BX, DX
@@ -1334,11 +1482,11 @@ single4x1_end:
 	ADDQ         DX, DX
 	JZ           write4x1
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD.Z    (DX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 	ADDQ         BX, DX
@@ -1352,11 +1500,11 @@ single4x1_end:
 	VFMADD231PD  Z1, Z0, Z7
 
 write4x1:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    BX, DX
 	VMOVUPD Z5, K1, (DX)
@@ -1374,11 +1522,11 @@ below4:
 	JLE  narrower2x3
 
 	// 2 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1440,11 +1588,11 @@ single2x3_end:
 	ADDQ         DX, DX
 	JZ           write2x3
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD      64(DX), Z1
@@ -1460,11 +1608,11 @@ single2x3_end:
 	VFMADD231PD  Z1, Z0, Z9
 
 write2x3:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, 64(DX)
 	VMOVUPD Z6, K1, 128(DX)
@@ -1480,11 +1628,11 @@ narrower2x3:
 	JLE  narrower2x2
 
 	// 2 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1537,11 +1685,11 @@ single2x2_end:
 	ADDQ         DX, DX
 	JZ           write2x2
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD.Z    64(DX), K1, Z1
@@ -1553,11 +1701,11 @@ single2x2_end:
 	VFMADD231PD  Z1, Z0, Z7
 
 write2x2:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, K1, 64(DX)
 	ADDQ    BX, DX
@@ -1568,11 +1716,11 @@ write2x2:
 
 narrower2x2:
 	// 2 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	ADDQ       BX, DX
@@ -1616,11 +1764,11 @@ single2x1_end:
 	ADDQ         DX, DX
 	JZ           write2x1
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD.Z    (DX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 	ADDQ         BX, DX
@@ -1628,11 +1776,11 @@ single2x1_end:
 	VFMADD231PD  Z1, Z0, Z5
 
 write2x1:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    BX, DX
 	VMOVUPD Z5, K1, (DX)
@@ -1646,11 +1794,11 @@ below2:
 	JLE  narrower1x3
 
 	// 1 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1698,11 +1846,11 @@ single1x3_end:
 	ADDQ         DX, DX
 	JZ           write1x3
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD      64(DX), Z1
@@ -1711,11 +1859,11 @@ single1x3_end:
 	VFMADD231PD  Z1, Z0, Z6
 
 write1x3:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, 64(DX)
 	VMOVUPD Z6, K1, 128(DX)
@@ -1727,11 +1875,11 @@ narrower1x3:
 	JLE  narrower1x2
 
 	// 1 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -1774,22 +1922,22 @@ single1x2_end:
 	ADDQ         DX, DX
 	JZ           write1x2
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Z1
 	VFMADD231PD  Z1, Z0, Z4
 	VMOVUPD.Z    64(DX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
 write1x2:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, (DX)
 	VMOVUPD Z5, K1, 64(DX)
 	ADDQ    $0x01, CX
@@ -1797,11 +1945,11 @@ write1x2:
 
 narrower1x2:
 	// 1 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	MOVQ       48(AX), BX
@@ -1839,20 +1987,20 @@ single1x1_end:
 	ADDQ         DX, DX
 	JZ           write1x1
 	VBROADCASTSD 32(AX), Z0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD.Z    (DX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
 write1x1:
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Z4, K1, (DX)
 	ADDQ    $0x01, CX
 	JMP     next
@@ -2627,11 +2775,11 @@ next:
 	JLE  narrower4x3
 
 	// 4 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -2665,11 +2813,68 @@ next:
 	SHLQ       $0x03, DI
 	MOVQ       64(AX), R8
 	MOVQ       16(AX), R9
-	MOVQ       88(AX), R10
-	MOVQ       96(AX), R11
-	SHLQ       $0x03, R11
-	SUBQ       $0x04, R9
-	JL         unrolled4x3_end
+	CMPB       72(AX), $0x00
+	JE         opened4x3
+	MOVQ       $0x00000004, R10
+	SUBQ       $0x01, R10
+	JL         stair01_4x3_end
+
+stair01_4x3:
+	VMOVUPD      (R8), Y0
+	VBROADCASTSD (DX), Y3
+	VFMADD231PD  Y0, Y3, Y4
+	VBROADCASTSD (DX)(BX*1), Y3
+	VFMADD231PD  Y0, Y3, Y7
+	VBROADCASTSD (DX)(BX*2), Y3
+	VFMADD231PD  Y0, Y3, Y10
+	VBROADCASTSD (DX)(SI*1), Y3
+	VFMADD231PD  Y0, Y3, Y13
+	ADDQ         DI, DX
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x01, R10
+	JGE          stair01_4x3
+
+stair01_4x3_end:
+	ADDQ $0x01, R10
+	MOVQ $0x00000004, R10
+	SUBQ $0x01, R10
+	JL   stair02_4x3_end
+
+stair02_4x3:
+	VMOVUPD      (R8), Y0
+	VMOVUPD      32(R8), Y1
+	VBROADCASTSD (DX), Y3
+	VFMADD231PD  Y0, Y3, Y4
+	VFMADD231PD  Y1, Y3, Y5
+	VBROADCASTSD (DX)(BX*1), Y3
+	VFMADD231PD  Y0, Y3, Y7
+	VFMADD231PD  Y1, Y3, Y8
+	VBROADCASTSD (DX)(BX*2), Y3
+	VFMADD231PD  Y0, Y3, Y10
+	VFMADD231PD  Y1, Y3, Y11
+	VBROADCASTSD (DX)(SI*1), Y3
+	VFMADD231PD  Y0, Y3, Y13
+	VFMADD231PD  Y1, Y3, Y14
+	ADDQ         DI, DX
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x01, R10
+	JGE          stair02_4x3
+
+stair02_4x3_end:
+	ADDQ $0x01, R10
+	SUBQ $0x08, R9
+
+opened4x3:
+	CMPB 73(AX), $0x00
+	JE   shortened4x3
+	SUBQ $0x08, R9
+
+shortened4x3:
+	MOVQ 96(AX), R10
+	MOVQ 104(AX), R11
+	SHLQ $0x03, R11
+	SUBQ $0x04, R9
+	JL   unrolled4x3_end
 
 unrolled4x3:
 	PREFETCHT1   (R10)
@@ -2789,7 +2994,58 @@ single4x3:
 	JGE          single4x3
 
 single4x3_end:
-	ADDQ         $0x01, R9
+	ADDQ $0x01, R9
+	CMPB 73(AX), $0x00
+	JE   closed4x3
+	MOVQ $0x00000004, R9
+	SUBQ $0x01, R9
+	JL   stair13_4x3_end
+
+stair13_4x3:
+	VMOVUPD      32(R8), Y1
+	VMOVUPD      64(R8), Y2
+	VBROADCASTSD (DX), Y3
+	VFMADD231PD  Y1, Y3, Y5
+	VFMADD231PD  Y2, Y3, Y6
+	VBROADCASTSD (DX)(BX*1), Y3
+	VFMADD231PD  Y1, Y3, Y8
+	VFMADD231PD  Y2, Y3, Y9
+	VBROADCASTSD (DX)(BX*2), Y3
+	VFMADD231PD  Y1, Y3, Y11
+	VFMADD231PD  Y2, Y3, Y12
+	VBROADCASTSD (DX)(SI*1), Y3
+	VFMADD231PD  Y1, Y3, Y14
+	VFMADD231PD  Y2, Y3, Y15
+	ADDQ         DI, DX
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x01, R9
+	JGE          stair13_4x3
+
+stair13_4x3_end:
+	ADDQ $0x01, R9
+	MOVQ $0x00000004, R9
+	SUBQ $0x01, R9
+	JL   stair23_4x3_end
+
+stair23_4x3:
+	VMOVUPD      64(R8), Y2
+	VBROADCASTSD (DX), Y3
+	VFMADD231PD  Y2, Y3, Y6
+	VBROADCASTSD (DX)(BX*1), Y3
+	VFMADD231PD  Y2, Y3, Y9
+	VBROADCASTSD (DX)(BX*2), Y3
+	VFMADD231PD  Y2, Y3, Y12
+	VBROADCASTSD (DX)(SI*1), Y3
+	VFMADD231PD  Y2, Y3, Y15
+	ADDQ         DI, DX
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x01, R9
+	JGE          stair23_4x3
+
+stair23_4x3_end:
+	ADDQ $0x01, R9
+
+closed4x3:
 	MOVQ         8(AX), DX
 	NEGQ         DX
 	ANDQ         $0x03, DX
@@ -2812,11 +3068,11 @@ single4x3_end:
 	ADDQ         DX, DX
 	JZ           write4x3
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMOVUPD      32(DX), Y1
@@ -2848,11 +3104,11 @@ single4x3_end:
 write4x3:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged4x3
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	VMOVUPD Y6, 64(DX)
@@ -2871,11 +3127,11 @@ write4x3:
 	JMP     written4x3
 
 ragged4x3:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMOVUPD    Y5, 32(DX)
 	VMASKMOVPD Y6, Y3, 64(DX)
@@ -2901,11 +3157,11 @@ narrower4x3:
 	JLE  narrower4x2
 
 	// 4 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -2931,8 +3187,8 @@ narrower4x3:
 	SHLQ       $0x03, DI
 	MOVQ       64(AX), R8
 	MOVQ       16(AX), R9
-	MOVQ       88(AX), R10
-	MOVQ       96(AX), R11
+	MOVQ       96(AX), R10
+	MOVQ       104(AX), R11
 	SHLQ       $0x03, R11
 	SUBQ       $0x04, R9
 	JL         unrolled4x2_end
@@ -3049,11 +3305,11 @@ single4x2_end:
 	ADDQ         DX, DX
 	JZ           write4x2
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMASKMOVPD   32(DX), Y3, Y1
@@ -3077,11 +3333,11 @@ single4x2_end:
 write4x2:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged4x2
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	ADDQ    BX, DX
@@ -3096,11 +3352,11 @@ write4x2:
 	JMP     written4x2
 
 ragged4x2:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMASKMOVPD Y5, Y3, 32(DX)
 	ADDQ       BX, DX
@@ -3119,11 +3375,11 @@ written4x2:
 
 narrower4x2:
 	// 4 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	ADDQ       BX, DX
@@ -3145,8 +3401,8 @@ narrower4x2:
 	SHLQ       $0x03, DI
 	MOVQ       64(AX), R8
 	MOVQ       16(AX), R9
-	MOVQ       88(AX), R10
-	MOVQ       96(AX), R11
+	MOVQ       96(AX), R10
+	MOVQ       104(AX), R11
 	SHLQ       $0x03, R11
 	SUBQ       $0x04, R9
 	JL         unrolled4x1_end
@@ -3234,11 +3490,11 @@ single4x1_end:
 	ADDQ         DX, DX
 	JZ           write4x1
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMASKMOVPD   (DX), Y3, Y1
 	VFMADD231PD  Y1, Y0, Y4
 	ADDQ         BX, DX
@@ -3254,11 +3510,11 @@ single4x1_end:
 write4x1:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged4x1
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	ADDQ    BX, DX
 	VMOVUPD Y5, (DX)
@@ -3269,11 +3525,11 @@ write4x1:
 	JMP     written4x1
 
 ragged4x1:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMASKMOVPD Y4, Y3, (DX)
 	ADDQ       BX, DX
 	VMASKMOVPD Y5, Y3, (DX)
@@ -3293,11 +3549,11 @@ below4:
 	JLE  narrower2x3
 
 	// 2 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -3356,11 +3612,11 @@ single2x3_end:
 	ADDQ         DX, DX
 	JZ           write2x3
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMOVUPD      32(DX), Y1
@@ -3378,11 +3634,11 @@ single2x3_end:
 write2x3:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged2x3
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	VMOVUPD Y6, 64(DX)
@@ -3393,11 +3649,11 @@ write2x3:
 	JMP     written2x3
 
 ragged2x3:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMOVUPD    Y5, 32(DX)
 	VMASKMOVPD Y6, Y3, 64(DX)
@@ -3415,11 +3671,11 @@ narrower2x3:
 	JLE  narrower2x2
 
 	// 2 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -3469,11 +3725,11 @@ single2x2_end:
 	ADDQ         DX, DX
 	JZ           write2x2
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMASKMOVPD   32(DX), Y3, Y1
@@ -3487,11 +3743,11 @@ single2x2_end:
 write2x2:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged2x2
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	ADDQ    BX, DX
@@ -3500,11 +3756,11 @@ write2x2:
 	JMP     written2x2
 
 ragged2x2:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMASKMOVPD Y5, Y3, 32(DX)
 	ADDQ       BX, DX
@@ -3517,11 +3773,11 @@ written2x2:
 
 narrower2x2:
 	// 2 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	ADDQ       BX, DX
@@ -3564,11 +3820,11 @@ single2x1_end:
 	ADDQ         DX, DX
 	JZ           write2x1
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMASKMOVPD   (DX), Y3, Y1
 	VFMADD231PD  Y1, Y0, Y4
 	ADDQ         BX, DX
@@ -3578,22 +3834,22 @@ single2x1_end:
 write2x1:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged2x1
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	ADDQ    BX, DX
 	VMOVUPD Y5, (DX)
 	JMP     written2x1
 
 ragged2x1:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMASKMOVPD Y4, Y3, (DX)
 	ADDQ       BX, DX
 	VMASKMOVPD Y5, Y3, (DX)
@@ -3609,11 +3865,11 @@ below2:
 	JLE  narrower1x3
 
 	// 1 rows of 3 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -3659,11 +3915,11 @@ single1x3_end:
 	ADDQ         DX, DX
 	JZ           write1x3
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMOVUPD      32(DX), Y1
@@ -3674,22 +3930,22 @@ single1x3_end:
 write1x3:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged1x3
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	VMOVUPD Y6, 64(DX)
 	JMP     written1x3
 
 ragged1x3:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMOVUPD    Y5, 32(DX)
 	VMASKMOVPD Y6, Y3, 64(DX)
@@ -3703,11 +3959,11 @@ narrower1x3:
 	JLE  narrower1x2
 
 	// 1 rows of 2 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	VXORPD     X5, X5, X5
@@ -3748,11 +4004,11 @@ single1x2_end:
 	ADDQ         DX, DX
 	JZ           write1x2
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMOVUPD      (DX), Y1
 	VFMADD231PD  Y1, Y0, Y4
 	VMASKMOVPD   32(DX), Y3, Y1
@@ -3761,21 +4017,21 @@ single1x2_end:
 write1x2:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged1x2
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	VMOVUPD Y5, 32(DX)
 	JMP     written1x2
 
 ragged1x2:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMOVUPD    Y4, (DX)
 	VMASKMOVPD Y5, Y3, 32(DX)
 
@@ -3785,11 +4041,11 @@ written1x2:
 
 narrower1x2:
 	// 1 rows of 1 vectors
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VXORPD     X4, X4, X4
 	PREFETCHT0 (DX)
 	MOVQ       48(AX), BX
@@ -3826,31 +4082,31 @@ single1x1_end:
 	ADDQ         DX, DX
 	JZ           write1x1
 	VBROADCASTSD 32(AX), Y0
-	MOVQ         80(AX), BX
+	MOVQ         88(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         CX, DX
 	IMULQ        BX, DX
-	ADDQ         72(AX), DX
+	ADDQ         80(AX), DX
 	VMASKMOVPD   (DX), Y3, Y1
 	VFMADD231PD  Y1, Y0, Y4
 
 write1x1:
 	TESTQ   $0x00000003, 8(AX)
 	JNZ     ragged1x1
-	MOVQ    80(AX), BX
+	MOVQ    88(AX), BX
 	SHLQ    $0x03, BX
 	MOVQ    CX, DX
 	IMULQ   BX, DX
-	ADDQ    72(AX), DX
+	ADDQ    80(AX), DX
 	VMOVUPD Y4, (DX)
 	JMP     written1x1
 
 ragged1x1:
-	MOVQ       80(AX), BX
+	MOVQ       88(AX), BX
 	SHLQ       $0x03, BX
 	MOVQ       CX, DX
 	IMULQ      BX, DX
-	ADDQ       72(AX), DX
+	ADDQ       80(AX), DX
 	VMASKMOVPD Y4, Y3, (DX)
 
 written1x1:

@@ -96,32 +96,63 @@ func (p piece) accumulate() {
 	base, rowStep := p.start("A", "ARow")
 	a, colStep := newRows(base, rowStep, p.height), loadStride(p.t.Field("ACol"))
 	b, depth := load(p.t.Field("B")), load(p.t.Field("Depth"))
-	steps := func(count int) {
+	steps := func(count, from, to int) {
 		for k := range count {
-			p.step(a, Mem{Base: b, Disp: k * tileVectors * p.bytes()})
+			p.step(a, Mem{Base: b, Disp: k * tileVectors * p.bytes()}, from, to)
 			ADDQ(colStep, base)
 		}
 		ADDQ(U32(count*tileVectors*p.bytes()), b)
 	}
+	// stair is the rows of a triangle in B that fill only some of the vectors.
+	stair := func(from, to int) {
+		left := GP64()
+		MOVQ(U32(p.lanes), left)
+		countDown(p.label(fmt.Sprintf("stair%d%d_", from, to)), left, 1, func() { steps(1, from, to) })
+	}
+	const stairs = tileVectors - 1
+
+	p.onlyIf("Opens", "opened", func() {
+		for i := range stairs {
+			stair(0, i+1)
+		}
+		SUBQ(U8(stairs*p.lanes), depth)
+	})
+	p.onlyIf("Closes", "shortened", func() { SUBQ(U8(stairs*p.lanes), depth) })
 	if p.height == p.lanes {
 		ahead, aheadStep := load(p.t.Field("Ahead")), loadStride(p.t.Field("AheadStep"))
 		countDown(p.label("unrolled"), depth, unroll, func() {
 			PREFETCHT1(Mem{Base: ahead})
 			ADDQ(aheadStep, ahead)
-			steps(unroll)
+			steps(unroll, 0, p.vectors)
 		})
 	}
-	countDown(p.label("single"), depth, 1, func() { steps(1) })
+	countDown(p.label("single"), depth, 1, func() { steps(1, 0, p.vectors) })
+	p.onlyIf("Closes", "closed", func() {
+		for i := range stairs {
+			stair(i+1, tileVectors)
+		}
+	})
 }
 
-// step adds the outer product of a column of A and a row of B.
-func (p piece) step(a rows, b Mem) {
-	for col := range p.vectors {
+// onlyIf emits a shortcut that a flag allows. Ragged tiles go without.
+func (p piece) onlyIf(flag, label string, body func()) {
+	if p.height < p.lanes || p.vectors < tileVectors {
+		return
+	}
+	CMPB(address(p.t.Field(flag)), U8(0))
+	JE(LabelRef(p.label(label)))
+	body()
+	Label(p.label(label))
+}
+
+// step adds the outer product of a column of A and vectors [from, to) of a row of B.
+func (p piece) step(a rows, b Mem, from, to int) {
+	for col := from; col < to; col++ {
 		VMOVUPD(b.Offset(col*p.bytes()), p.v(col))
 	}
 	for row := range p.height {
 		VBROADCASTSD(a.at(row), p.v(entryOfA))
-		for col := range p.vectors {
+		for col := from; col < to; col++ {
 			VFMADD231PD(p.v(col), p.v(entryOfA), p.v(p.sum(row, col)))
 		}
 	}
