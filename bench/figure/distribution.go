@@ -7,10 +7,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// MaxUnthinned is the longest sample that a [QQ] shows whole.
+const MaxUnthinned = 320
+
 const (
 	maxAutoBins = 60
 	maxBins     = 1000
-	// A thinned sample keeps this many values at each end, and as many of each half between.
+	// A thinned sample keeps this many values at each end, and about twice as many of each half between.
 	keptTail = 40
 )
 
@@ -99,7 +102,7 @@ func (l Boxes) draw(s *sketch) {
 	for i := range positions {
 		positions[i] = s.x.position(l.X, i)
 	}
-	band := 0.7 * boxSpacing(sortedFinite(positions))
+	band := 0.7 * spacing(sortedFinite(positions))
 	half := 0.45 * band / float64(s.slots)
 	for i, sample := range l.Samples {
 		values := sortedFinite(sample)
@@ -123,9 +126,9 @@ func (l Boxes) draw(s *sketch) {
 	s.key(marks, pen{color: edge.color, width: dotSize}, point{})
 }
 
-// boxSpacing is the least gap between sorted positions, unless that would leave the
-// boxes too thin to see.
-func boxSpacing(sorted []float64) float64 {
+// spacing is the least gap between sorted positions, unless that would leave what
+// stands there too thin to see.
+func spacing(sorted []float64) float64 {
 	sorted = slices.Compact(sorted)
 	if len(sorted) < 2 {
 		return 1
@@ -163,7 +166,7 @@ func (l QQ) draw(s *sketch) {
 // tails and steps that lengthen towards the middle.
 func thinned(n int) []int {
 	growth := 1.0
-	if n > 8*keptTail {
+	if n > MaxUnthinned {
 		growth = math.Pow(float64(n)/(2*keptTail), 1.0/(2*keptTail))
 	}
 	var indices []int

@@ -87,13 +87,16 @@ type Line struct {
 }
 
 // Points are markers with optional vertical error bars, Y ± Err or else from Low
-// to High. On a category axis, several Points stand side by side.
+// to High. On a category axis, several Points stand side by side. Points with no
+// data only add to the legend.
 type Points struct {
 	Label     string
 	Color     Color
 	X, Y      []float64
 	Err       []float64
 	Low, High []float64
+	// Reference draws a short horizontal stroke at each point's position, to compare with.
+	Reference []float64
 	// Joined draws a thin line through the markers.
 	Joined bool
 }

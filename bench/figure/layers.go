@@ -49,12 +49,28 @@ func (l Points) draw(s *sketch) {
 		s.key(curve, thin, point{-1, 0}, point{1, 0})
 	}
 	s.add(segments, thin, bars)
+	s.add(segments, pen{color: s.look.color, width: lineWidth}, l.references(s, points))
 	marker := pen{color: s.look.color, width: markerSize}
 	if len(points) > 40 {
 		marker.width = dotSize
 	}
 	s.add(marks, marker, points)
 	s.key(marks, pen{color: s.look.color, width: markerSize}, point{})
+}
+
+func (l Points) references(s *sketch, points []point) []point {
+	var positions []float64
+	for _, p := range points[:min(len(points), len(l.Reference))] {
+		positions = append(positions, p.x)
+	}
+	half := 0.27 * spacing(sortedFinite(positions)) / float64(s.slots)
+	var strokes []point
+	for i, x := range positions {
+		if y := s.y.datum(l.Reference[i]); finite(x) && finite(y) {
+			strokes = append(strokes, point{x - half, y}, point{x + half, y})
+		}
+	}
+	return strokes
 }
 
 func (l Scatter) draw(s *sketch) {

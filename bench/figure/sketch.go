@@ -57,10 +57,10 @@ func newSketch(p Panel, colors map[string]Color) *sketch {
 	s := &sketch{x: newScale(p.X), y: newScale(p.Y)}
 	slots, used := map[reflect.Type]int{}, map[reflect.Type]int{}
 	for _, layer := range p.Layers {
-		slots[reflect.TypeOf(layer)]++
+		slots[slotKind(layer)]++
 	}
 	for _, layer := range p.Layers {
-		kind, own := reflect.TypeOf(layer), layer.series()
+		kind, own := slotKind(layer), layer.series()
 		if own.color == ByLabel {
 			own.color = colors[own.label]
 		}
@@ -74,6 +74,14 @@ func newSketch(p Panel, colors map[string]Color) *sketch {
 	}
 	s.fitAxes()
 	return s
+}
+
+// slotKind is equal for the layers that stand side by side.
+func slotKind(layer Layer) reflect.Type {
+	if p, ok := layer.(Points); ok && len(p.Y) == 0 {
+		return nil
+	}
+	return reflect.TypeOf(layer)
 }
 
 func (s *sketch) fitAxes() {
