@@ -9,20 +9,38 @@ import (
 // Figure has a panel for each operation, with each backend's median rate and its
 // range over the sizes. Dotted lines mark the Gemm rates.
 func Figure(rows []Row) figure.Figure {
-	f := figure.Figure{Title: "Throughput"}
+	f, rates := figure.Figure{Title: "Throughput"}, rateAxis(rows)
 	for _, op := range Operations()[1:] {
-		if p := panel(op, rows); len(p.Y.Categories) > 0 {
+		x := rates
+		if op == Draws {
+			x = figure.Axis{Label: "draws a second", Log: rates.Log}
+			if !x.Log {
+				x.Max = math.Inf(1) // from 0 to the data
+			}
+		}
+		if p := panel(op, x, rows); len(p.Y.Categories) > 0 {
 			f.Panels = append(f.Panels, p)
 		}
 	}
 	return f
 }
 
-func panel(op Operation, rows []Row) figure.Panel {
-	p := figure.Panel{Title: string(op), X: figure.Axis{Label: "GFLOP/s", Log: true}, Y: figure.Axis{Label: "d × n × N"}}
-	if op == Draws {
-		p.X.Label = "draws a second"
+// rateAxis is shared by the panels. It starts at 0 unless the rates lie far apart.
+func rateAxis(rows []Row) figure.Axis {
+	low, high := math.Inf(1), 0.0
+	for _, row := range rows {
+		if row.GFLOPS > 0 {
+			low, high = min(low, row.GFLOPS*row.Seconds/row.MaxSeconds), max(high, row.GFLOPS*row.Seconds/row.MinSeconds)
+		}
 	}
+	if high > 20*low {
+		return figure.Axis{Label: "GFLOP/s", Log: true, Min: low / 1.5, Max: high * 1.5}
+	}
+	return figure.Axis{Label: "GFLOP/s", Max: high * 1.05}
+}
+
+func panel(op Operation, x figure.Axis, rows []Row) figure.Panel {
+	p := figure.Panel{Title: string(op), X: x, Y: figure.Axis{Label: "d × n × N"}}
 	var series []*figure.Intervals
 	for _, row := range rows {
 		if row.Operation == Gemm { // the first row of a backend
