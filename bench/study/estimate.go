@@ -79,14 +79,14 @@ const (
 // measureRate gives the operations a second of a stage's workers together. It
 // tries ever more work until that takes long enough to time: the study's own
 // replicates if they are small, and else a scaled-down copy of them.
-func (c *crew) measureRate(ctx context.Context, s stage) (float64, error) {
+func (c *crew) measureRate(ctx context.Context, s stage) (best float64, err error) {
 	full, operations := c.experiment, c.operations()
 	if err := c.open(len(s.batches)); err != nil {
 		return 0, err
 	}
 	discard := func([]int, []solver.Result) error { return nil }
 	for budget := min(operations, firstTrial); ; budget *= 4 {
-		if err := c.assignScaled(full, budget); err != nil {
+		if err := c.assignScaled(full, operations, budget); err != nil {
 			return 0, err
 		}
 		each := max(1, int(budget/c.operations()))
@@ -102,39 +102,59 @@ func (c *crew) measureRate(ctx context.Context, s stage) (float64, error) {
 		if err := work(ctx, workers, &queue{step: 1, left: trial.replicates}, discard); err != nil {
 			return 0, err
 		}
-		everything := budget >= operations && trial.replicates == s.replicates
-		if elapsed := time.Since(start); elapsed >= longEnough || everything {
-			return float64(trial.replicates) * c.operations() / max(elapsed.Seconds(), 1e-6), nil
+		elapsed := time.Since(start)
+		// The rate rises with the size of a trial, unless something disturbed it.
+		best = max(best, float64(trial.replicates)*c.operations()/max(elapsed.Seconds(), 1e-6))
+		if elapsed >= longEnough || budget >= operations && trial.replicates == s.replicates {
+			return best, nil
 		}
 	}
 }
 
-// assignScaled assigns e, shrunk until a replicate takes at most budget operations:
-// first in its sizes, and once those are small, in its number of cells.
-func (c *crew) assignScaled(e solver.Experiment, budget float64) error {
-	const smallSize, shrink = 200, 0.8
-	e.Cells = slices.Clone(e.Cells)
-	scale := func(size *int, least int) int {
-		*size = min(*size, max(least, int(math.Round(shrink*float64(*size)))))
-		return *size
+// assignScaled assigns e, shrunk if need be until a replicate takes at most budget
+// operations: first in its sizes, and once those are small, in its number of cells.
+func (c *crew) assignScaled(e solver.Experiment, operations, budget float64) error {
+	const manyCells, smallSize = 256, 200
+	if operations <= budget {
+		return c.assign(e)
 	}
+	e.Cells = thinned(e.Cells, manyCells)
 	for largest := math.MaxInt; ; {
 		if err := c.assign(e); err != nil || c.operations() <= budget {
 			return err
 		}
-		if largest <= smallSize {
-			if len(e.Cells) == 1 {
-				return nil
-			}
-			e.Cells = e.Cells[:len(e.Cells)/2]
-			continue
+		switch {
+		case largest > smallSize:
+			largest = shrink(&e, min(0.9, math.Cbrt(budget/c.operations())))
+		case len(e.Cells) > 1:
+			e.Cells = thinned(e.Cells, len(e.Cells)/2)
+		default:
+			return nil
 		}
-		largest = scale(&e.TestPoints, smallSize)
-		for i := range e.Cells {
-			cell := &e.Cells[i]
-			// At a smaller d, smooth activations need far longer series.
-			largest = max(largest, scale(&cell.D, 20), scale(&cell.Samples, 1), scale(&cell.Features, 1))
-		}
-		e.Cells = slices.Compact(slices.SortedFunc(slices.Values(e.Cells), compareCells))
 	}
+}
+
+// thinned is a copy of at most count of the cells, evenly spread, and with the last.
+func thinned(cells []solver.Cell, count int) []solver.Cell {
+	kept := make([]solver.Cell, min(count, len(cells)))
+	for i := range kept {
+		kept[i] = cells[(i+1)*len(cells)/len(kept)-1]
+	}
+	return kept
+}
+
+// shrink multiplies e's sizes by factor, and returns the largest.
+func shrink(e *solver.Experiment, factor float64) (largest int) {
+	scale := func(size *int, least int) {
+		*size = min(*size, max(least, int(factor*float64(*size))))
+		largest = max(largest, *size)
+	}
+	scale(&e.TestPoints, 1)
+	for i := range e.Cells {
+		scale(&e.Cells[i].D, 20) // below that, smooth activations need far longer series
+		scale(&e.Cells[i].Samples, 2)
+		scale(&e.Cells[i].Features, 2)
+	}
+	e.Cells = slices.Compact(slices.SortedFunc(slices.Values(e.Cells), compareCells))
+	return largest
 }

@@ -69,7 +69,7 @@ func (m *hostMemory) shortage(workers float64) error {
 }
 
 func shortage(where string, needed, free float64) error {
-	return fmt.Errorf("%w: the study needs %.0f bytes (%.3g GB) of %s, and %.0f bytes (%.3g GB) are free",
+	return fmt.Errorf("%w: the study needs %.0f bytes (%.2f GB) of %s, and %.0f bytes (%.2f GB) are free",
 		kernels.ErrOutOfMemory, needed, needed/1e9, where, free, free/1e9)
 }
 

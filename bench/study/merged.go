@@ -30,7 +30,7 @@ func (r *Results) writeMerged(folder store.Folder) error {
 	}
 	var axes []storedAxis
 	if t := r.Tensor(); t != nil {
-		if err := folder.Replace(tensorName, t.WriteNpy); err != nil {
+		if err := folder.Replace(tensorName, func(w io.Writer) error { return writeNpy(w, t) }); err != nil {
 			return err
 		}
 		axes = r.storedAxes()

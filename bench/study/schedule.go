@@ -162,4 +162,3 @@ func (c *crew) largestBatch(w *worker) (int, error) {
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
-

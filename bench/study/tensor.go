@@ -1,6 +1,12 @@
 package study
 
 import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
 	"gorgonia.org/tensor"
 )
 
@@ -51,6 +57,22 @@ func (r *Results) Tensor() *tensor.Dense {
 		shape = append(shape, axis.Len())
 	}
 	return tensor.New(tensor.WithShape(append(shape, span, metrics)...), tensor.WithBacking(data))
+}
+
+// writeNpy saves a Tensor in NumPy's format. The tensor package's own writer leaves
+// out the newline that must end the header, which strict readers refuse, and npyio
+// writes no more than two dimensions from a flat slice.
+func writeNpy(w io.Writer, t *tensor.Dense) error {
+	const magic, alignment, chunk = "\x93NUMPY\x01\x00", 64, 4096
+	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': %v, }", t.Shape())
+	header += strings.Repeat(" ", alignment-1-(len(magic)+2+len(header))%alignment) + "\n"
+	_, err := w.Write(append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), header...))
+	for values := range slices.Chunk(t.Float64s(), chunk) {
+		if err == nil {
+			err = binary.Write(w, binary.LittleEndian, values)
+		}
+	}
+	return err
 }
 
 // storedAxis is an Axis in study.json. The replicate axis lists no values, since

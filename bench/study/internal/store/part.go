@@ -113,8 +113,8 @@ func (p Part) Read(want Header, visit func(replicate int, payload []byte) error)
 	in := bufio.NewReaderSize(io.LimitReader(file, p.Bytes), bufferBytes)
 
 	line, err := in.ReadSlice('\n')
-	if errors.Is(err, io.EOF) && len(line) < want.PayloadBytes+frameBytes {
-		return Contents{}, nil // its writer died before the header was whole
+	if errors.Is(err, io.EOF) && !bytes.ContainsRune(line, 0) {
+		return Contents{}, nil // plain text with no end: its writer died inside the header
 	} else if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 		return Contents{}, err
 	}

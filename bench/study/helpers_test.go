@@ -1,0 +1,152 @@
+package study
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/randfeat/randfeat/solver"
+)
+
+// tinySpec has widths below, at and above n, and takes well under a millisecond a replicate.
+func tinySpec(replicates int) Spec {
+	s := DefaultSpec()
+	s.D, s.Samples, s.Features, s.Replicates = []int{6}, []int{12}, []int{5, 12, 20}, replicates
+	return s
+}
+
+// outcome is a finished run, with what it said and how much it computed.
+type outcome struct {
+	*Results
+	notes    string
+	computed int
+}
+
+func attempt(t testing.TB, spec Spec, o Options) (out outcome, err error) {
+	t.Helper()
+	last := -1
+	if o.Backend == "" {
+		o.Backend = "cpu"
+	}
+	o.Notify = func(line string) { out.notes += line + "\n" }
+	o.Progress = func(done, _ int) {
+		if last >= 0 {
+			out.computed += done - last
+		}
+		last = done
+	}
+	out.Results, err = Run(t.Context(), spec, o)
+	return out, err
+}
+
+func mustRun(t testing.TB, spec Spec, o Options) outcome {
+	t.Helper()
+	out, err := attempt(t, spec, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// rows is the text of replicates.csv.
+func rows(r *Results) string {
+	var text strings.Builder
+	if err := r.writeReplicates(&text); err != nil {
+		panic(err)
+	}
+	return text.String()
+}
+
+// wantUndisturbed checks a folder's replicates.csv against a run without a folder.
+func wantUndisturbed(t *testing.T, dir string, spec Spec) {
+	t.Helper()
+	if got, want := readFile(t, dir, "replicates.csv"), rows(mustRun(t, spec, Options{}).Results); got != want {
+		t.Errorf("replicates.csv differs from an undisturbed run:\n%s\nwant\n%s", got, want)
+	}
+}
+
+func readFile(t *testing.T, names ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(names...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func editManifest(t *testing.T, dir, old, replacement string) {
+	t.Helper()
+	text := readFile(t, dir, manifestName)
+	if !strings.Contains(text, old) {
+		t.Fatalf("%s has no %q", manifestName, old)
+	}
+	writeFile(t, filepath.Join(dir, manifestName), strings.Replace(text, old, replacement, 1))
+}
+
+// watch returns a check that no file under dir has appeared, gone or been written.
+func watch(t *testing.T, dir string) func() {
+	snapshot := func() map[string]string {
+		files := map[string]string{}
+		err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files[path] = must(entry.Info()).ModTime().String() + readFile(t, path)
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return files
+	}
+	before := snapshot()
+	return func() {
+		t.Helper()
+		if after := snapshot(); !maps.Equal(before, after) {
+			t.Errorf("the folder changed; it now has %v", slices.Sorted(maps.Keys(after)))
+		}
+	}
+}
+
+// wantError checks that err is about the given flag, or none, and holds each phrase.
+func wantError(t *testing.T, err error, flag string, phrases ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", phrases)
+	}
+	got := ""
+	if field, ok := errors.AsType[*solver.FieldError](err); ok {
+		got = field.Field
+	}
+	if got != flag {
+		t.Errorf("%q is about the flag %q, want %q", err, got, flag)
+	}
+	wantPhrases(t, err.Error(), phrases...)
+}
+
+func wantPhrases(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q lacks %q", text, phrase)
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package study
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"codeberg.org/sbinet/npyio"
+	"gonum.org/v1/gonum/floats/scalar"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/theory"
+)
+
+func TestSummaryAgreesWithGonumAndTheory(t *testing.T) {
+	spec := tinySpec(30)
+	spec.Metrics, spec.Level, spec.TestPoints = choosable, 0.9, 10
+	r := mustRun(t, spec, Options{})
+	for i, s := range r.Summary() {
+		values := r.Values(i/len(r.Metrics), s.Metric)
+		mean, sd := stat.MeanStdDev(values, nil)
+		l := must(theory.Model{Psi1: float64(s.Cell.Features) / 6, Psi2: 2, Lambda: 0.001, Signal: 1, Noise: 0.2}.Limits())
+		limit := map[solver.Metric]float64{
+			solver.Risk: l.Risk, solver.PPV: l.PPV, solver.NL2: l.NL2, solver.TrainError: l.TrainError,
+			solver.CICoverage: 0.9, solver.Pivot: 0, solver.PredCoverage: math.NaN(),
+		}[s.Metric]
+		near := func(a, b float64) bool { return scalar.EqualWithinAbsOrRel(a, b, 1e-13, 1e-13) }
+		if s.Count != 30 || s.Failed != 0 || !near(s.Mean, mean) || !near(s.SD, sd) || !near(s.MCSE, sd/math.Sqrt(30)) || !scalar.Same(s.Theory, limit) {
+			t.Errorf("%+v, want mean %v, SD %v and limit %v", s, mean, sd, limit)
+		}
+	}
+}
+
+func TestFailedReplicatesKeepTheirRowAndNoMetric(t *testing.T) {
+	spec := tinySpec(4)
+	spec.Features, spec.Lambda, spec.Metrics = []int{12}, []float64{0}, []solver.Metric{solver.Risk}
+	r := must(NewResults(spec))
+	for replicate, result := range []solver.Result{
+		{Status: solver.OK, ErrorEstimate: 1e-9, TrainError: 0.5, Risk: 2},
+		{Status: solver.Inaccurate, ErrorEstimate: math.Inf(1), TrainError: 7, Risk: 7},
+		{Status: solver.Singular, ErrorEstimate: math.NaN()},
+		{Status: solver.OK, TrainError: 7, Risk: math.NaN()},
+	} {
+		if err := r.Add(replicate, []solver.Result{result}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var summary strings.Builder
+	if err := r.writeSummary(&summary); err != nil {
+		t.Fatal(err)
+	}
+	const want = `d,n,features,activation,lambda,noise,replicate,status,error_estimate,train_error,risk
+6,12,12,relu,0,0.2,0,ok,1e-09,0.5,2
+6,12,12,relu,0,0.2,1,inaccurate,inf,,
+6,12,12,relu,0,0.2,2,singular,,,
+6,12,12,relu,0,0.2,3,degenerate,0,,
+d,n,features,activation,lambda,noise,metric,count,failed,mean,sd,mcse,theory
+6,12,12,relu,0,0.2,train_error,1,3,0.5,,,0
+6,12,12,relu,0,0.2,risk,1,3,2,,,inf
+`
+	if got := rows(r) + summary.String(); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	if failures := r.Failures(); len(failures) != 3 || failures[0] != (Failure{r.Cells[0], solver.Singular, 1}) {
+		t.Errorf("failures %v", failures)
+	}
+	if r.Add(2, []solver.Result{{Status: solver.OK}}) == nil || r.Add(9, nil) == nil || r.Add(9, []solver.Result{{Status: "odd"}}) == nil {
+		t.Error("Add took a faulty replicate")
+	}
+}
+
+func TestTensorHasTheFlagsAsTyped(t *testing.T) {
+	spec := DefaultSpec()
+	spec.D, spec.Psi1, spec.BestLambda, spec.Replicates = []int{4, 8}, []float64{1, 1.1, 5}, true, 4
+	spec.Activations = []kernels.Activation{kernels.ReLU, kernels.LeakyReLU}
+	dir := t.TempDir()
+	mustRun(t, spec, Options{Dir: dir, Shard: Shard{1, 2}})
+	r := must(Merge(dir))
+
+	wantShape := []int{2, 3, 2, 2, 4, 6}
+	file := must(npyio.NewReader(strings.NewReader(readFile(t, dir, tensorName))))
+	var saved []float64
+	if err := file.Read(&saved); err != nil || !slices.Equal(file.Header.Descr.Shape, wantShape) || file.Header.Descr.Fortran {
+		t.Fatalf("results.npy has the header %v: %v", file.Header, err)
+	}
+	array := r.Tensor()
+	if !slices.EqualFunc(saved, array.Float64s(), scalar.Same) || !slices.Equal(array.Shape(), wantShape) {
+		t.Error("results.npy differs from the tensor")
+	}
+
+	// Replicate 3 is the second that shard 1 of 2 holds.
+	cell := slices.IndexFunc(r.Cells, func(c solver.Cell) bool {
+		return c.D == 8 && c.Features == 9 && c.Activation == kernels.ReLU && c.Lambda != 0.001
+	})
+	if got, want := must(array.At(1, 1, 1, 1, 3, 2)), r.Value(cell, 1, solver.PPV); got != want {
+		t.Errorf("the tensor has %v, want %v", got, want)
+	}
+	if got := must(array.At(1, 1, 1, 1, 2, 2)).(float64); !math.IsNaN(got) {
+		t.Errorf("an unfinished replicate is %v", got)
+	}
+
+	var stored struct{ Axes json.RawMessage }
+	var axes bytes.Buffer
+	if json.Unmarshal([]byte(readFile(t, dir, manifestName)), &stored) != nil || json.Compact(&axes, stored.Axes) != nil {
+		t.Fatal("study.json has no axes")
+	}
+	const wantAxes = `[{"name":"d","size":2,"values":[4,8]},{"name":"psi1","size":3,"values":[1,1.1,5]},` +
+		`{"name":"activation","size":2,"values":["leaky-relu","relu"]},{"name":"lambda","size":2,"values":[0.001,"opt"]},` +
+		`{"name":"replicate","size":4},{"name":"metric","size":6,"values":["train_error","risk","ppv","nl2","ci_coverage","pivot"]}]`
+	if axes.String() != wantAxes {
+		t.Errorf("axes %s", &axes)
+	}
+	for i, axis := range r.Axes() {
+		if axis.Len() != wantShape[i] {
+			t.Errorf("axis %s has %d values, want %d", axis.Name, axis.Len(), wantShape[i])
+		}
+	}
+}
+
+func TestDumpHoldsTheDataOfReplicateZero(t *testing.T) {
+	spec := tinySpec(2)
+	spec.Features, spec.Noise = []int{20}, []float64{0}
+	dir := t.TempDir()
+	mustRun(t, spec, Options{Dir: dir})
+	mustRun(t, spec, Options{Dir: dir, Dump: true}) // with nothing left to compute
+
+	arrays := map[string][]float64{}
+	for name, shape := range map[string][]int{"X": {12, 6}, "W": {20, 6}, "G": {6, 6}, "y": {12}, "beta": {6}} {
+		file := must(npyio.NewReader(bytes.NewReader(must(os.ReadFile(filepath.Join(dir, dumpDir, name+".npy"))))))
+		var values []float64
+		if err := file.Read(&values); err != nil || !slices.Equal(file.Header.Descr.Shape, shape) {
+			t.Fatalf("%s has the header %v: %v", name, file.Header, err)
+		}
+		arrays[name] = values
+	}
+	for i, y := range arrays["y"] {
+		for j, beta := range arrays["beta"] {
+			y -= arrays["X"][6*i+j] * beta
+		}
+		if math.Abs(y) > 1e-13 {
+			t.Errorf("without noise, y − Xβ is %v in row %d", y, i)
+		}
+	}
+}
