@@ -1,0 +1,58 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]string{
+		"3, 1,2,1":      "{[1 2 3] false}",
+		"0:1:11":        "{[0 0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9 1] false}",
+		"4:2:3,9":       "{[2 3 4 9] false}",
+		"5:5:1":         "{[5] false}",
+		"log:1e-4:10:6": "{[0.0001 0.001 0.01 0.1 1 10] false}",
+		"-0,OPT,Inf":    "{[0 +Inf] true}",
+	} {
+		if s, err := Parse(text, Options{Inf: true, Opt: true}); err != nil || fmt.Sprint(s) != want {
+			t.Errorf("%q: got %v, %v", text, s, err)
+		}
+	}
+}
+
+func TestALogRangeIsGeometric(t *testing.T) {
+	s, err := Parse("log:1e-300:1e300:32", Options{})
+	if err != nil || len(s.Values) != 32 {
+		t.Fatal(s, err)
+	}
+	for i, v := range s.Values {
+		if want := -300 + 600*float64(i)/31; math.Abs(math.Log10(v)-want) > 1e-12 {
+			t.Errorf("value %d is %v, want 10^%v", i, v, want)
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, text := range []string{
+		"", ",", "1,", "x", "nan", "inf", "-inf", "opt", "1e999", "1:2", "1:2:3:4", "log:1:2", "1:inf:3", "nan:1:3",
+		"1:2:0", "1:2:1", "1:2:-1", "1:2:2.5", "1:2:1000000000000", "log:0:1:3", "log:-1:1:3", strings.Repeat("1:2:60000,", 9999),
+	} {
+		if s, err := Parse(text, Options{}); err == nil {
+			t.Errorf("%.40q gave %v", text, s)
+		}
+	}
+}
+
+func TestSizesRoundAndMerge(t *testing.T) {
+	if sizes, err := ParseSizes("1:3:9,1e2,7.5", 100); err != nil || !slices.Equal(sizes, []int{1, 2, 3, 8, 100}) {
+		t.Errorf("got %v, %v", sizes, err)
+	}
+	for _, text := range []string{"0", "0.4", "-5", "101", "1e300"} {
+		if _, err := ParseSizes(text, 100); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
