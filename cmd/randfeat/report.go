@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/randfeat/randfeat/bench/report"
 	"github.com/randfeat/randfeat/bench/study"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
 )
@@ -46,6 +47,12 @@ func conclude(cmd *cobra.Command, r *study.Results, format output.Format, dir st
 	}
 	if gaps := r.Missing(); len(gaps) > 0 {
 		warnf(cmd, "the study is unfinished: %s", describeGaps(gaps))
+	}
+	if dir != "" {
+		if err := report.Write(dir, r); err != nil {
+			return err
+		}
+		cmd.PrintErrln("the tables and", report.PageName, "are in", output.Printable(dir))
 	}
 	return checkCells(r)
 }

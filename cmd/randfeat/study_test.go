@@ -69,6 +69,9 @@ func TestStudyPrintsItsSummaryInEveryFormat(t *testing.T) {
 	if printed != studyFile(t, dir, "summary.csv") || printed != outputOfLine(t, tinyStudy+"--replicates 1 --format csv") {
 		t.Errorf("the printed summary differs from summary.csv:\n%s", printed)
 	}
+	if !strings.Contains(studyFile(t, dir, "report.html"), "--features 5,12,20") {
+		t.Error("report.html lacks the study's command")
+	}
 	var objects []map[string]any
 	if err := json.Unmarshal([]byte(outputOfLine(t, tinyStudy+"--replicates 1 --format json")), &objects); err != nil {
 		t.Fatal(err)
