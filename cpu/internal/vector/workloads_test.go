@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/randfeat/randfeat/kernels"
 )
@@ -123,7 +124,29 @@ func TestCancelledOperationsWriteNothing(tb *testing.T) {
 	}
 }
 
-// BenchmarkOperations uses as many threads as -cpu gives.
+// Left to finish, this Series would take some 10¹⁰ operations and zero every entry.
+func TestCancellingStopsARunningOperation(tb *testing.T) {
+	const n, terms = 2000, 1024
+	t := newTrial(1)
+	t.mem = slices.Repeat([]float64{1}, n*n)
+	t.mem = append(t.mem, make([]float64, terms*n)...)
+	dst := kernels.Matrix{Batch: 1, Rows: n, Cols: n, RowStride: n, ColStride: 1}
+	zeros := kernels.Matrix{Offset: n * n, Batch: 1, Rows: terms, Cols: n, RowStride: n, ColStride: 1}
+	after := t.outcome(tb, "generic", 2, func(b kernels.Backend) {
+		ctx, cancel := context.WithTimeout(tb.Context(), 10*time.Millisecond)
+		defer cancel()
+		b.Begin(ctx)
+		if b.Series(kernels.Series{Dst: dst, Left: zeros, Right: zeros}); !errors.Is(b.Wait(), context.DeadlineExceeded) {
+			tb.Errorf("the failure is %v", b.Wait())
+		}
+		b.Begin(tb.Context())
+	})
+	if after[n*n-1] != 1 {
+		tb.Error("the operation ran to its end")
+	}
+}
+
+// BenchmarkOperations uses as many threads as the GOMAXPROCS environment variable gives.
 func BenchmarkOperations(tb *testing.B) {
 	for _, samples := range []int{300, 1500} {
 		tb.Run(fmt.Sprint("n=", samples), func(tb *testing.B) {
