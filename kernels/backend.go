@@ -74,6 +74,8 @@ type Sealed struct{}
 
 func (Sealed) sealed() {}
 
+var _ interface{ sealed() } = Sealed{}
+
 // Info describes a backend.
 type Info struct {
 	// Name is "cpu" or "cuda".

@@ -26,7 +26,7 @@ func (j *job) conclude(b *block, slot int, r reading) {
 	o := outcome{reading: r, block: b, ofStage: r.row(r.stage, 0)}
 	converged := !b.wants.integrals() || j.family.expansion.converged(o.ofStage[stageLargestRho], o.ofStage[stageLargestNorm])
 	for i, f := range b.fits {
-		o.kappa, o.ofFit = f.kappa, r.row(r.record.fits, i)
+		o.kappa, o.ofFit = f.kappa, r.row(r.fits, i)
 		for _, c := range f.cells {
 			at := j.resultIndex(slot, c)
 			result := &j.results[at]

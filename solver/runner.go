@@ -119,7 +119,7 @@ func (r *Runner) start(f *family, replicates []int, results []Result) *job {
 		r.ids[i] = float64(replicates[slot])
 	}
 	r.backend.Upload(r.job.replicates, r.ids[:len(r.slots)])
-	r.backend.Upload(r.job.workspace.constants, f.constants)
+	r.backend.Upload(r.job.constants, f.constants)
 	return &r.job
 }
 
