@@ -128,27 +128,29 @@ type tally struct {
 }
 
 func (t *table) checkSlopes(ctx context.Context, b kernels.Backend, replicates int, progress func(float64)) ([]SlopeCheck, error) {
-	plants, err := t.plants(ctx, b)
+	planter, err := t.planter(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	total, d := len(plants)*replicates, len(t.columns)
+	total, d := len(truths)*replicates, len(t.columns)
 	batch := max(1, min(total, batchTargets, batchValues/t.groups.Len()))
 	refit, err := t.refitter(ctx, b, batch)
 	if err != nil {
 		return nil, err
 	}
-	tallies, done := make([]tally, len(plants)*d), 0
+	tallies, done := make([]tally, len(truths)*d), 0
 	for from := 0; from < total; from += batch {
 		responses := make([]response, min(batch, total-from))
+		slopes := make([][]float64, len(responses))
 		for k := range responses {
-			truth, replicate := (from+k)/replicates, (from+k)%replicates
-			responses[k] = t.merge(plants[truth].draw(t.options.Seed, truth, replicate))
+			var y []float64
+			y, slopes[k] = planter.draw(truths[(from+k)/replicates], (from+k)%replicates)
+			responses[k] = t.merge(y)
 		}
 		err := refit(responses, func(k int, f fitted) {
 			truth := (from + k) / replicates
 			for j, c := range t.infer(f).coefficients() {
-				tallies[truth*d+j].add(c, plants[truth].slopes[j]/t.columns[j].Scale)
+				tallies[truth*d+j].add(c, slopes[k][j]/t.columns[j].Scale)
 			}
 			done++
 			progress(float64(done) / float64(total))
@@ -160,7 +162,7 @@ func (t *table) checkSlopes(ctx context.Context, b kernels.Backend, replicates i
 	checks := make([]SlopeCheck, len(tallies))
 	for i, sum := range tallies {
 		coverage := newCoverage(sum.covered, replicates, t.options.Level)
-		checks[i] = SlopeCheck{plants[i/d].truth, t.data.Names[t.columns[i%d].Index], coverage, sum.length / sum.olsLength}
+		checks[i] = SlopeCheck{truths[i/d], t.data.Names[t.columns[i%d].Index], coverage, sum.length / sum.olsLength}
 	}
 	return checks, nil
 }

@@ -77,58 +77,59 @@ func (r *Result) Contrast(name string, u []float64) (Coefficient, error) {
 	return in.coefficient(name, scaled, size), nil
 }
 
-// estimator gives intervals for directions in standardised units.
-type estimator struct {
-	slopes []float64
-	// spread gives the standard error of u·slopes and its bias share.
-	spread func(u []float64) (stdError, biasShare float64)
-	// dof is infinite for the normal distribution.
-	dof float64
+// spreadFunc gives the standard error of u·slopes, and its bias share.
+type spreadFunc func(u []float64) (stdError, biasShare float64)
+
+// pivot is the distribution of an error over its standard error.
+type pivot interface {
+	CDF(float64) float64
+	Quantile(float64) float64
 }
 
-// interval is the interval for unit times u·slopes.
-func (e *estimator) interval(u []float64, unit, level float64) (Interval, float64) {
+func student(dof float64) pivot { return distuv.StudentsT{Sigma: 1, Nu: dof} }
+
+func critical(p pivot, level float64) float64 { return p.Quantile((1 + level) / 2) }
+
+// estimator gives intervals for directions in standardised units.
+type estimator struct {
+	slopes   []float64
+	spread   spreadFunc
+	pivot    pivot
+	critical float64
+}
+
+func (t *table) estimator(slopes []float64, spread spreadFunc, p pivot) *estimator {
+	return &estimator{slopes, spread, p, critical(p, t.options.Level)}
+}
+
+// interval is the interval for unit times u·slopes, and its bias share.
+func (e *estimator) interval(u []float64, unit float64) (Interval, float64) {
 	nan := math.NaN()
 	if e == nil {
 		return Interval{nan, nan, nan, nan, nan}, nan
 	}
 	estimate := floats.Dot(u, e.slopes)
 	stdError, share := e.spread(u)
-	half := e.critical(level) * stdError
-	p := 1.0
+	half, p := e.critical*stdError, 1.0
 	if estimate != 0 {
-		p = 2 * e.distribution().CDF(-math.Abs(estimate)/stdError)
+		p = 2 * e.pivot.CDF(-math.Abs(estimate)/stdError)
 	}
 	return Interval{unit * estimate, unit * stdError, unit * (estimate - half), unit * (estimate + half), p}, share
-}
-
-func (e *estimator) critical(level float64) float64 {
-	return e.distribution().Quantile((1 + level) / 2)
-}
-
-func (e *estimator) distribution() interface {
-	CDF(float64) float64
-	Quantile(float64) float64
-} {
-	if math.IsInf(e.dof, 1) {
-		return distuv.UnitNormal
-	}
-	return distuv.StudentsT{Sigma: 1, Nu: e.dof}
 }
 
 // inference holds what intervals need once the table is gone. Either estimator may be nil.
 type inference struct {
 	names       []string
 	columns     []column
-	level       float64
 	method, ols *estimator
 }
 
 func (t *table) infer(f fitted) *inference {
-	in := &inference{names: slices.Clone(t.data.Names), columns: t.columns, level: t.options.Level}
+	in := &inference{names: slices.Clone(t.data.Names), columns: t.columns}
 	if t.hasOLS {
 		fit := t.basis.LeastSquares(f.between, f.within, t.rows)
-		in.ols = &estimator{fit.Slopes, func(u []float64) (float64, float64) { return fit.StdError(u), math.NaN() }, fit.DOF}
+		spread := func(u []float64) (float64, float64) { return fit.StdError(u), math.NaN() }
+		in.ols = t.estimator(fit.Slopes, spread, student(fit.DOF))
 	}
 	switch t.slopes {
 	case OLSSlopes:
@@ -136,16 +137,16 @@ func (t *table) infer(f fitted) *inference {
 	case PaperSlopes:
 		scale, precision := math.Sqrt(f.squaredResiduals())/f.DOF, t.precision
 		spread := func(u []float64) (float64, float64) { return scale * precisionNorm(precision, u), math.NaN() }
-		in.method = &estimator{apply(f.Slopes.Weights, f.between), spread, math.Inf(1)}
+		in.method = t.estimator(apply(f.Slopes.Weights, f.between), spread, distuv.UnitNormal)
 	case AverageSlopes:
-		in.method = &estimator{apply(f.Slopes.Weights, f.between), t.averageSpread(f), f.DOF}
+		in.method = t.estimator(apply(f.Slopes.Weights, f.between), t.averageSpread(f), student(f.DOF))
 	}
 	return in
 }
 
 // averageSpread adds two variances: the noise's, from each row's r²/(1 − h), and
 // that of the bias, under the prior on the features' coefficients.
-func (t *table) averageSpread(f fitted) func([]float64) (float64, float64) {
+func (t *table) averageSpread(f fitted) spreadFunc {
 	variance := t.variance(f)
 	rowSpread := make([]float64, t.groups.Len())
 	for group, m := range t.groups.Size {
@@ -189,8 +190,8 @@ func combineRows(m *mat.Dense, u []float64) []float64 {
 
 func (in *inference) coefficient(name string, u []float64, unit float64) Coefficient {
 	c := Coefficient{Name: name, HolmPValue: math.NaN(), InputSD: math.NaN()}
-	c.Interval, c.BiasShare = in.method.interval(u, unit, in.level)
-	c.OLS, _ = in.ols.interval(u, unit, in.level)
+	c.Interval, c.BiasShare = in.method.interval(u, unit)
+	c.OLS, _ = in.ols.interval(u, unit)
 	return c
 }
 

@@ -158,7 +158,7 @@ func (m *Model) multiplier(kind IntervalKind, level float64) (float64, []Warning
 	}
 	switch kind {
 	case Bayesian:
-		return distuv.UnitNormal.Quantile((1+level)/2) * math.Sqrt(m.header.Variance), nil, nil
+		return critical(distuv.UnitNormal, level) * math.Sqrt(m.header.Variance), nil, nil
 	case Calibrated:
 		q, warnings := m.quantile(level)
 		return q, warnings, nil
@@ -173,8 +173,7 @@ func (m *Model) quantile(level float64) (float64, []Warning) {
 	if rank := int(math.Ceil(level * float64(count+1))); rank <= count {
 		return m.scores[rank-1], nil
 	}
-	student := distuv.StudentsT{Sigma: 1, Nu: float64(max(1, count-1))}
-	q := student.Quantile((1+level)/2) * math.Sqrt(m.header.Variance)
+	q := critical(student(float64(max(1, count-1))), level) * math.Sqrt(m.header.Variance)
 	if count > 0 {
 		q = max(q, m.scores[count-1])
 	}

@@ -23,6 +23,7 @@ const (
 	// UnevenTruth is the same, with noise that grows away from the middle of that direction.
 	UnevenTruth Truth = "uneven-noise"
 	// QuadraticTruth adds a random quadratic with the variance of the linear part.
+	// Each replicate draws its own, so that no one draw decides the verdict.
 	QuadraticTruth Truth = "quadratic"
 	// FittedTruth is an independent tanh fit to the real target, with its
 	// residuals r/√(1 − h) as noise, under random signs.
@@ -30,30 +31,47 @@ const (
 )
 
 // quadraticTerms is the most products of two directions in the random quadratic.
-const quadraticTerms = 32
+const quadraticTerms = 16
+
+// truths lists the truths in the order of a [Calibration].
+var truths = []Truth{LinearTruth, UnevenTruth, QuadraticTruth, FittedTruth}
 
 // plant is a truth on the table's rows.
 type plant struct {
-	truth        Truth
 	mean, spread []float64 // of each row's target
 	slopes       []float64 // averaged over the rows, in standardised units
 }
 
-// draw gives one replicate's target. index tells the truths' draws apart.
-func (p plant) draw(seed uint64, index, replicate int) []float64 {
-	y := make([]float64, len(p.mean))
-	for i := range y {
-		noise := kernels.NormalAt(seed, uint32(replicate), noiseArray, index, i)
-		if p.truth == FittedTruth {
-			noise = math.Copysign(1, noise)
-		}
-		y[i] = p.mean[i] + p.spread[i]*noise
-	}
-	return y
+// planter draws targets from the truths.
+type planter struct {
+	*table
+	plants map[Truth]plant
+	signal float64 // the linear part's standard deviation
 }
 
-// plants makes the truths. The synthetic ones take their signal and noise from the fitted one.
-func (t *table) plants(ctx context.Context, b kernels.Backend) ([]plant, error) {
+// draw gives one replicate's target under a truth, and its true slopes.
+func (p *planter) draw(truth Truth, replicate int) (y, slopes []float64) {
+	base := p.plants[truth]
+	y, slopes = slices.Clone(base.mean), base.slopes
+	if truth == QuadraticTruth {
+		quadratic := p.quadraticPlant(replicate)
+		quadratic.rescale(p.signal)
+		floats.Add(y, quadratic.mean)
+		slopes = floats.AddTo(quadratic.slopes, quadratic.slopes, slopes)
+	}
+	row := slices.Index(truths, truth)
+	for i := range y {
+		noise := kernels.NormalAt(p.options.Seed, uint32(replicate), noiseArray, row, i)
+		if truth == FittedTruth {
+			noise = math.Copysign(1, noise)
+		}
+		y[i] += base.spread[i] * noise
+	}
+	return y, slopes
+}
+
+// planter makes the truths. The synthetic ones take their signal and noise from the fitted one.
+func (t *table) planter(ctx context.Context, b kernels.Backend) (*planter, error) {
 	fit, heldOutRMSE, err := t.fittedPlant(ctx, b)
 	if err != nil {
 		return nil, err
@@ -62,24 +80,19 @@ func (t *table) plants(ctx context.Context, b kernels.Backend) ([]plant, error) 
 	noise := max(heldOutRMSE, total/1000)
 	signal := math.Sqrt(max(total*total-noise*noise, total*total/10))
 
-	linear := plant{truth: LinearTruth, spread: slices.Repeat([]float64{noise}, t.rows)}
-	linear.mean, linear.slopes = t.direction(0)
+	linear := plant{spread: slices.Repeat([]float64{noise}, t.rows)}
+	linear.mean, linear.slopes = t.direction(0, 0)
 	linear.rescale(signal)
 
 	uneven := linear
-	uneven.truth, uneven.spread = UnevenTruth, make([]float64, t.rows)
+	uneven.spread = make([]float64, t.rows)
 	middle, _ := design.Moments(linear.mean)
 	for i, v := range linear.mean {
 		s := (v - middle) / signal
 		uneven.spread[i] = noise * math.Sqrt(0.2+0.8*s*s)
 	}
-
-	quadratic := t.quadraticPlant()
-	quadratic.rescale(signal)
-	floats.Add(quadratic.mean, linear.mean)
-	floats.Add(quadratic.slopes, linear.slopes)
-	quadratic.spread = linear.spread
-	return []plant{linear, uneven, quadratic, fit}, nil
+	plants := map[Truth]plant{LinearTruth: linear, UnevenTruth: uneven, QuadraticTruth: linear, FittedTruth: fit}
+	return &planter{t, plants, signal}, nil
 }
 
 // rescale gives the regression function a standard deviation, unless it is constant.
@@ -91,11 +104,11 @@ func (p plant) rescale(deviation float64) {
 }
 
 // direction draws random direction k, and gives each row's component along it.
-func (t *table) direction(k int) (components, u []float64) {
+func (t *table) direction(replicate, k int) (components, u []float64) {
 	d := len(t.columns)
 	u, components = make([]float64, d), make([]float64, t.rows)
 	for j := range u {
-		u[j] = kernels.NormalAt(t.options.Seed, 0, truthArray, k, j)
+		u[j] = kernels.NormalAt(t.options.Seed, uint32(replicate), truthArray, k, j)
 	}
 	for i, group := range t.groups.Of {
 		components[i] = floats.Dot(t.inputs.RawRowView(group)[:d], u)
@@ -104,11 +117,11 @@ func (t *table) direction(k int) (components, u []float64) {
 }
 
 // quadraticPlant is Σ (u·z)(v·z) over random pairs of directions.
-func (t *table) quadraticPlant() plant {
-	p := plant{truth: QuadraticTruth, mean: make([]float64, t.rows), slopes: make([]float64, len(t.columns))}
+func (t *table) quadraticPlant(replicate int) plant {
+	p := plant{mean: make([]float64, t.rows), slopes: make([]float64, len(t.columns))}
 	for k := range min(len(t.columns), quadraticTerms) {
-		left, u := t.direction(1 + 2*k)
-		right, v := t.direction(2 + 2*k)
+		left, u := t.direction(replicate, 1+2*k)
+		right, v := t.direction(replicate, 2+2*k)
 		floats.AddScaled(p.slopes, floats.Sum(right)/float64(t.rows), u)
 		floats.AddScaled(p.slopes, floats.Sum(left)/float64(t.rows), v)
 		floats.Mul(left, right)
@@ -131,7 +144,7 @@ func (t *table) fittedPlant(ctx context.Context, b kernels.Backend) (p plant, he
 	if err != nil {
 		return p, 0, err
 	}
-	p = plant{FittedTruth, make([]float64, t.rows), make([]float64, t.rows), apply(run.Slopes.Effect, run.Alpha)}
+	p = plant{make([]float64, t.rows), make([]float64, t.rows), apply(run.Slopes.Effect, run.Alpha)}
 	if linear != nil {
 		floats.Add(p.slopes, apply(linear, run.linear))
 	}

@@ -1,0 +1,119 @@
+package tabular_test
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+func calibrate(t *testing.T, data tabular.Data, o tabular.CalibrationOptions) *tabular.Calibration {
+	t.Helper()
+	c, err := tabular.Calibrate(t.Context(), openCPU(t, cpu.Options{}), data, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestCalibratePassesAGoodDesign(t *testing.T) {
+	data, _ := curved(40, 300, 3)
+	var shares []float64
+	c := calibrate(t, data, tabular.CalibrationOptions{Options: tabular.Options{Features: 100, Progress: func(done float64) { shares = append(shares, done) }}})
+	if len(c.Slopes) != 4*3 || !c.SlopesPass() || !c.Calibrated.Pass || c.Calibrated.Trials != 300 {
+		t.Errorf("got %+v", c)
+	}
+	if c.RMSE < 0.25 || c.RMSE > 0.7 {
+		t.Errorf("the RMSE is %v, where the noise has 0.3 and a linear fit 1.4", c.RMSE)
+	}
+	for _, s := range c.Slopes {
+		if s.Truth == tabular.LinearTruth && (math.Abs(s.Rate-0.95) > 0.035 || math.Abs(s.LengthRatio-1) > 0.1) {
+			t.Errorf("under a linear truth the interval should be OLS's: %+v", s)
+		}
+		if s.Truth == tabular.FittedTruth && s.LengthRatio > 0.6 {
+			t.Errorf("under a curved truth the interval should beat OLS's: %+v", s)
+		}
+	}
+	if !slices.IsSorted(shares) || shares[len(shares)-1] != 1 {
+		t.Errorf("progress was %v", shares)
+	}
+}
+
+// The second input takes two values, so nothing can be learned of the slope at them.
+func TestCalibrateFailsAnUnlearnableSlope(t *testing.T) {
+	data, x := curved(41, 200, 2)
+	for i := range 200 {
+		x.Set(i, 1, float64(min(1, i%5)))
+	}
+	c := calibrate(t, data, tabular.CalibrationOptions{Options: tabular.Options{Features: 60}, Replicates: 200})
+	failed := slices.ContainsFunc(c.Slopes, func(s tabular.SlopeCheck) bool { return s.Name == "2" && !s.Pass })
+	if c.SlopesPass() || !failed {
+		t.Errorf("got %+v", c.Slopes)
+	}
+}
+
+// OLS's interval is exact under a linear truth, at any level.
+func TestCalibrateCountsOLSSlopes(t *testing.T) {
+	data, _ := curved(42, 30, 4)
+	c := calibrate(t, data, tabular.CalibrationOptions{Options: tabular.Options{Features: 20, Level: 0.8}, Replicates: 3000})
+	for _, s := range c.Slopes[:4] {
+		if c.Kind != tabular.OLSSlopes || s.Truth != tabular.LinearTruth || s.LengthRatio != 1 || math.Abs(s.Rate-0.8) > 3*math.Sqrt(0.8*0.2/3000) {
+			t.Errorf("%s slopes: %+v", c.Kind, s)
+		}
+	}
+}
+
+func TestCalibrateWideTables(t *testing.T) {
+	data, _ := curved(43, 25, 30)
+	o := tabular.CalibrationOptions{Options: tabular.Options{Features: 40}, Replicates: 20}
+	if c := calibrate(t, data, o); len(c.Slopes) > 0 || c.Calibrated.Trials != 25 {
+		t.Errorf("without a covariance: %+v", c)
+	}
+	o.Method = tabular.KnownCovariance
+	if c := calibrate(t, data, o); len(c.Slopes) != 4*30 || !math.IsNaN(c.Slopes[0].LengthRatio) {
+		t.Errorf("with a covariance: %+v", c)
+	}
+}
+
+// Near copies share their noise, so splitting them between folds flatters the fit.
+func TestCalibrateKeepsGroupsTogether(t *testing.T) {
+	data, x := curved(44, 120, 4)
+	o := tabular.CalibrationOptions{Options: tabular.Options{Features: 200, Lambda: new(1e-7)}, Replicates: 1}
+	var labels []string
+	for i := range 120 {
+		x.SetRow(i, x.RawRowView(i-i%3))
+		data.Y[i], labels = data.Y[i-i%3], append(labels, strconv.Itoa(i/3))
+	}
+	copies := calibrate(t, data, o).RMSE
+	for i := range 120 {
+		x.Set(i, 0, x.At(i, 0)+1e-9*float64(i%3))
+	}
+	split := calibrate(t, data, o).RMSE
+	o.Groups = labels
+	near(t, "RMSE with groups", 1e-4, []float64{calibrate(t, data, o).RMSE}, copies)
+	if split > copies/2 {
+		t.Errorf("RMSE is %v with near copies split, and %v with copies together", split, copies)
+	}
+}
+
+func TestCalibrateRefusesBadInput(t *testing.T) {
+	data, _ := curved(45, 30, 2)
+	short, _ := curved(45, 19, 2)
+	for want, c := range map[string]struct {
+		data tabular.Data
+		o    tabular.CalibrationOptions
+	}{
+		"at least 20 rows": {data: short},
+		"replicates: ":     {data, tabular.CalibrationOptions{Replicates: -1}},
+		"1 labels":         {data, tabular.CalibrationOptions{Groups: []string{"a"}}},
+		"in one group":     {data, tabular.CalibrationOptions{Groups: make([]string, 30)}},
+	} {
+		if _, err := tabular.Calibrate(t.Context(), openCPU(t, cpu.Options{}), c.data, c.o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,340 @@
+package tabular_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+// routeWidths put a table of about 100 rows on the primal route and on the dual one.
+var routeWidths = []int{40, 150}
+
+func TestUnitsChangeOnlyTheirColumn(t *testing.T) {
+	data, x := curved(1, 100, 3)
+	for _, width := range routeWidths {
+		o := tabular.Options{Features: width}
+		want := fit(t, data, o)
+		for _, change := range []struct{ shift, scale float64 }{{1e5, 1}, {0, 1e-60}, {-3, 1e3}, {0, 1e60}, {2, -4}} {
+			moved := mat.DenseCopyOf(x)
+			for i := range 100 {
+				moved.Set(i, 1, change.shift+change.scale*x.At(i, 1))
+			}
+			got := fit(t, tabular.Data{X: moved, Y: data.Y}, o)
+			got.Coefficients[1].Estimate *= change.scale
+			got.Coefficients[1].StdError *= math.Abs(change.scale)
+			sameSlopes(t, 1e-8, got.Coefficients, want.Coefficients)
+			samePredictions(t, 1e-8, predict(t, got.Model, moved, tabular.PredictOptions{}), predict(t, want.Model, x, tabular.PredictOptions{}))
+		}
+	}
+}
+
+func TestTargetUnits(t *testing.T) {
+	data, _ := curved(2, 100, 3)
+	want := fit(t, data, tabular.Options{Features: 60})
+	for _, scale := range []float64{1e-80, 1e80} {
+		y := slices.Clone(data.Y)
+		floats.AddConst(1e5, y)
+		floats.Scale(scale, y)
+		got := fit(t, tabular.Data{X: data.X, Y: y}, tabular.Options{Features: 60})
+		for j := range got.Coefficients {
+			got.Coefficients[j].Estimate /= scale
+			got.Coefficients[j].StdError /= scale
+		}
+		sameSlopes(t, 1e-8, got.Coefficients, want.Coefficients)
+	}
+}
+
+func TestRowAloneEqualsRowInBatch(t *testing.T) {
+	data, _ := curved(3, 100, 3)
+	_, x := curved(4, 400, 3)
+	for _, path := range cpu.Paths() {
+		b, single := openCPU(t, cpu.Options{Path: path}), openCPU(t, cpu.Options{Path: path, Threads: 1})
+		for _, width := range []int{37, 131} {
+			model := fitOn(t, b, data, tabular.Options{Features: width}).Model
+			batch := predictOn(t, b, model, x, tabular.PredictOptions{})
+			for i := 0; i < len(batch); i += 13 {
+				if alone := predictOn(t, single, model, x.Slice(i, i+1, 0, 3), tabular.PredictOptions{}); alone[0] != batch[i] {
+					t.Fatalf("%s, N %d: row %d is %+v alone and %+v in a batch", path, width, i, alone[0], batch[i])
+				}
+			}
+		}
+	}
+}
+
+// The inputs are the powers 1 to 5 of 0 to 20, whose normal equations have a
+// condition of 4e13. Sixth differences are orthogonal to them, so adding those as
+// noise leaves the exact answer, which is 1 for every slope.
+func TestOLSIsAccurateWhenIllConditioned(t *testing.T) {
+	x, y := mat.NewDense(21, 5, nil), make([]float64, 21)
+	x.Apply(func(i, j int, _ float64) float64 { return math.Pow(float64(i), float64(j+1)) }, x)
+	for i := range y {
+		y[i] = 1 + floats.Sum(x.RawRowView(i)) + 100*[]float64{1, -6, 15, -20, 15, -6, 1}[i%7]
+	}
+	r := fit(t, tabular.Data{X: x, Y: y}, tabular.Options{Features: 10})
+	near(t, "OLS", 1e-8, field(r.Coefficients, func(c tabular.Coefficient) float64 { return c.OLS.Estimate }), 1, 1, 1, 1, 1)
+	if r.Slopes != tabular.OLSSlopes || r.Coefficients[0].Interval != r.Coefficients[0].OLS {
+		t.Errorf("with n < 10d the slopes are %s: %+v", r.Slopes, r.Coefficients[0])
+	}
+}
+
+func TestHugePenaltyGivesOLS(t *testing.T) {
+	data, _ := curved(5, 100, 3)
+	for _, width := range routeWidths {
+		r := fit(t, data, tabular.Options{Features: width, Lambda: new(1e12)})
+		nearInNorm(t, "estimate", 1e-8, field(r.Coefficients, estimate), field(r.Coefficients, func(c tabular.Coefficient) float64 { return c.OLS.Estimate }))
+		near(t, "held-out RMSE", 1e-8, []float64{r.HeldOutRMSE}, r.OLSHeldOutRMSE)
+	}
+}
+
+func TestRawAtZeroPenaltyIsTheLimit(t *testing.T) {
+	data, x := curved(6, 60, 8)
+	_, fresh := curved(7, 5, 8)
+	for _, width := range []int{20, 150} {
+		o := tabular.Options{Method: tabular.Raw, Features: width, Lambda: new(0.0)}
+		got := fit(t, data, o)
+		o.Lambda = new(1e-12)
+		want := fit(t, data, o)
+		sameSlopes(t, 1e-6, got.Coefficients, want.Coefficients)
+		samePredictions(t, 1e-6, predict(t, got.Model, fresh, tabular.PredictOptions{}), predict(t, want.Model, fresh, tabular.PredictOptions{}))
+		if width > 60 {
+			nearInNorm(t, "interpolant", 1e-9, field(predict(t, got.Model, x, tabular.PredictOptions{}), mean), data.Y)
+		}
+	}
+}
+
+// A contrast of two slopes is one slope of the same fit in sheared coordinates.
+func TestContrastIsASlopeInOtherCoordinates(t *testing.T) {
+	data, x := curved(8, 100, 2)
+	_, weights := curved(9, 50, 2)
+	shear := mat.NewDense(2, 2, []float64{1, 0, -2, 1}) // x′ = x·shear, so β′ = (β₁, β₂ + 2β₁)
+	var sheared, inverse, shearedWeights mat.Dense
+	sheared.Mul(x, shear)
+	if err := inverse.Inverse(shear); err != nil {
+		t.Fatal(err)
+	}
+	shearedWeights.Mul(weights, inverse.T())
+
+	fitInOwnUnits := func(x, weights *mat.Dense) *tabular.Result {
+		o := tabular.Options{Features: 50, Lambda: new(1e-3)}
+		sd := field(fit(t, tabular.Data{X: x, Y: data.Y}, o).Coefficients, func(c tabular.Coefficient) float64 { return c.InputSD })
+		var scaled mat.Dense
+		scaled.Mul(weights, mat.NewDiagDense(2, sd))
+		o.Weights = &scaled
+		return fit(t, tabular.Data{X: x, Y: data.Y}, o)
+	}
+	got, err := fitInOwnUnits(x, weights).Contrast("c", []float64{2, 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := fitInOwnUnits(&sheared, &shearedWeights).Coefficients[1]
+	values := func(c tabular.Coefficient) []float64 {
+		return []float64{c.Estimate, c.StdError, c.Lower, c.PValue, c.BiasShare, c.OLS.Estimate, c.OLS.StdError}
+	}
+	near(t, "contrast", 1e-8, values(got), values(want)...)
+}
+
+func TestRawWithCovariance(t *testing.T) {
+	data, x := curved(10, 80, 2)
+	_, weights := curved(11, 30, 2)
+	o := tabular.Options{Method: tabular.Raw, Weights: weights, Lambda: new(0.01)}
+	want := fit(t, data, o)
+
+	// Mixing the inputs by a matrix, and undoing that in the weights, mixes the slopes.
+	mix, unmix := mat.NewDense(2, 2, []float64{2, 1, 0, 4}), mat.NewDense(2, 2, []float64{0.5, -0.125, 0, 0.25})
+	var mixed, unmixedWeights, covariance mat.Dense
+	mixed.Mul(x, mix)
+	unmixedWeights.Mul(weights, unmix.T())
+	covariance.Mul(mix.T(), mix)
+	o.Weights, o.Covariance = &unmixedWeights, &covariance
+	r := fit(t, tabular.Data{X: &mixed, Y: data.Y}, o)
+	for j := range 2 {
+		got, err := r.Contrast("c", mix.RawRowView(j))
+		if err != nil {
+			t.Fatal(err)
+		}
+		sameSlopes(t, 1e-10, []tabular.Coefficient{got}, want.Coefficients[j:j+1])
+	}
+}
+
+// Holm's adjusted p-value is the largest Bonferroni p-value of any set that holds the slope.
+func TestHolmIsClosedBonferroni(t *testing.T) {
+	data, _ := curved(12, 70, 6)
+	all := fit(t, data, tabular.Options{Features: 30}).Coefficients
+	want := make([]float64, len(all))
+	for set := 1; set < 1<<len(all); set++ {
+		least, size := 1.0, 0.0
+		for j, c := range all {
+			if set>>j&1 == 1 {
+				least, size = min(least, c.PValue), size+1
+			}
+		}
+		for j := range all {
+			if set>>j&1 == 1 {
+				want[j] = max(want[j], min(1, size*least))
+			}
+		}
+	}
+	near(t, "Holm", 1e-14, field(all, func(c tabular.Coefficient) float64 { return c.HolmPValue }), want...)
+}
+
+func TestPredictiveIntervals(t *testing.T) {
+	data, _ := curved(13, 500, 2)
+	fresh, x := curved(14, 4000, 2)
+	model := fit(t, data, tabular.Options{Features: 60}).Model
+	for _, o := range []tabular.PredictOptions{{Level: 0.95}, {Level: 0.5}, {Level: 0.8, Interval: tabular.Bayesian}} {
+		covered := 0.0
+		for i, p := range predict(t, model, x, o) {
+			if p.Lower <= fresh.Y[i] && fresh.Y[i] <= p.Upper {
+				covered += 1.0 / 4000
+			}
+		}
+		if limit := 3 * math.Sqrt(o.Level*(1-o.Level)*(1.0/500+1.0/4000)); math.Abs(covered-o.Level) > limit {
+			t.Errorf("%+v covers %.3f", o, covered)
+		}
+	}
+	p := predict(t, model, x, tabular.PredictOptions{Interval: tabular.Bayesian})[0]
+	near(t, "half-width", 1e-12, []float64{halfWidth(p)}, 1.959963984540054*math.Sqrt(p.PPV))
+}
+
+func TestBadInputIsAClearError(t *testing.T) {
+	good, x := curved(15, 30, 2)
+	with := func(i, j int, v float64) *mat.Dense {
+		changed := mat.DenseCopyOf(x)
+		changed.Set(i, j, v)
+		return changed
+	}
+	head := func(rows int) tabular.Data { return tabular.Data{X: x.Slice(0, rows, 0, 2), Y: good.Y[:rows]} }
+	covariance := func(values ...float64) tabular.Options {
+		return tabular.Options{Method: tabular.KnownCovariance, Covariance: mat.NewDense(len(values)/2, 2, values)}
+	}
+	raw := func(width int) tabular.Options {
+		return tabular.Options{Method: tabular.Raw, Features: width, Lambda: new(0.0), Activation: new(kernels.Tanh)}
+	}
+	duplicated := mat.DenseCopyOf(x)
+	duplicated.SetRow(1, x.RawRowView(0))
+	for _, c := range []struct {
+		data        tabular.Data
+		options     tabular.Options
+		field, want string
+	}{
+		{data: tabular.Data{Y: good.Y}, want: "no inputs"},
+		{data: tabular.Data{X: &mat.Dense{}}, want: "no inputs"},
+		{data: tabular.Data{X: with(4, 1, math.NaN()), Y: good.Y}, want: "row 5, column 2 is NaN"},
+		{data: tabular.Data{X: with(0, 0, 1e200), Y: good.Y}, want: "row 1, column 1"},
+		{data: tabular.Data{X: x, Y: append(slices.Clone(good.Y[1:]), math.Inf(1))}, want: "target: value 30"},
+		{data: tabular.Data{X: x, Y: good.Y[1:]}, want: "30 rows, but the target has 29"},
+		{data: tabular.Data{X: x, Y: make([]float64, 30)}, want: "target is constant"},
+		{data: tabular.Data{X: mat.NewDense(30, 2, nil), Y: good.Y}, want: "every input is constant"},
+		{data: tabular.Data{X: x, Y: good.Y, Names: []string{"a"}}, want: "1 names for 2 columns"},
+		{data: tabular.Data{X: x, Y: good.Y, Names: []string{"a", "a"}}, want: `two columns are named "a"`},
+		{data: tabular.Data{X: x, Y: good.Y, Names: []string{"a", "\xff"}}, want: "not UTF-8"},
+		{data: tabular.Data{X: x, Y: good.Y, Encoding: []tabular.Input{{Name: "a"}}}, want: "encoding"},
+		{data: head(2), want: "at least 3 rows"},
+		{data: head(5), field: "lambda", want: "use more rows"},
+		{good, tabular.Options{Method: "other"}, "method", "unknown"},
+		{good, tabular.Options{Activation: new(kernels.Activation(99))}, "activation", "unknown"},
+		{good, tabular.Options{Features: -1}, "features", "from 1"},
+		{good, tabular.Options{Level: 95}, "level", "between 0 and 1"},
+		{good, tabular.Options{Lambda: new(math.NaN())}, "lambda", "NaN"},
+		{good, tabular.Options{Lambda: new(0.0)}, "lambda", "only the raw method"},
+		{good, tabular.Options{Weights: mat.NewDense(4, 3, nil)}, "weights", "3 columns"},
+		{good, tabular.Options{Weights: x, Features: 5}, "weights", "30 rows"},
+		{good, tabular.Options{Weights: with(0, 0, math.NaN())}, "weights", "NaN"},
+		{good, tabular.Options{Weights: x, Bias: []float64{1}}, "bias", "1 values"},
+		{good, tabular.Options{Method: tabular.Raw, Bias: []float64{1}}, "bias", "no bias"},
+		{good, tabular.Options{Covariance: x}, "covariance", "default method"},
+		{good, covariance(1, 0), "covariance", "is 1×2"},
+		{good, covariance(1, 2, 2, 1), "covariance", "positive definite"},
+		{good, covariance(1, 1, 1, 1), "covariance", "positive definite"},
+		{good, covariance(1, 0, 0, -1), "covariance", "positive definite"},
+		{good, covariance(1, 0.5, 0, 1), "covariance", "symmetric"},
+		{good, raw(30), "lambda", "no correct digit"},
+		{tabular.Data{X: duplicated, Y: good.Y}, raw(90), "lambda", "duplicate rows"},
+	} {
+		_, err := tabular.Fit(t.Context(), openCPU(t, cpu.Options{}), c.data, c.options)
+		field, _ := errors.AsType[*solver.FieldError](err)
+		if err == nil || !strings.Contains(err.Error(), c.want) || (field != nil) != (c.field != "") || field != nil && field.Field != c.field {
+			t.Errorf("got %v, want %q about %q", err, c.want, c.field)
+		}
+	}
+}
+
+func TestBadPredictionsAndContrasts(t *testing.T) {
+	data, x := curved(16, 30, 2)
+	r, b := fit(t, data, tabular.Options{Features: 10}), openCPU(t, cpu.Options{})
+	for want, c := range map[string]struct {
+		x mat.Matrix
+		o tabular.PredictOptions
+	}{
+		"no inputs":             {},
+		"takes 2 columns":       {x: x.T()},
+		"column 2 is NaN":       {x: mat.NewDense(1, 2, []float64{0, math.NaN()})},
+		"level: ":               {x, tabular.PredictOptions{Level: 1}},
+		"interval: unknown int": {x, tabular.PredictOptions{Interval: "other"}},
+	} {
+		if _, _, err := r.Model.Predict(t.Context(), b, c.x, c.o); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	for want, u := range map[string][]float64{"1 weights": {1}, "every weight is 0": {0, 0}, "NaN": {1, math.NaN()}} {
+		if _, err := r.Contrast("c", u); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestProgressAndCancellation(t *testing.T) {
+	data, _ := curved(17, 200, 2)
+	b := tiled{openCPU(t, cpu.Options{}), 32}
+	var shares []float64
+	want := fitOn(t, b, data, tabular.Options{Features: 20, Progress: func(done float64) { shares = append(shares, done) }})
+	if !slices.IsSorted(shares) || shares[len(shares)-1] != 1 || shares[0] > 0.05 {
+		t.Errorf("progress was %v", shares)
+	}
+	for _, at := range []float64{0, 0.1, 0.4, 0.7, 0.9, 0.97} {
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := tabular.Fit(ctx, b, data, tabular.Options{Features: 20, Progress: func(done float64) {
+			if done > at {
+				cancel()
+			}
+		}})
+		if cancel(); !errors.Is(err, context.Canceled) {
+			t.Errorf("cancelling at %v gave %v", at, err)
+		}
+	}
+	sameSlopes(t, 0, fitOn(t, b, data, tabular.Options{Features: 20}).Coefficients, want.Coefficients)
+}
+
+// metered records the memory that is reserved.
+type metered struct {
+	kernels.Backend
+	values *int
+}
+
+func (b metered) Reserve(needs kernels.Needs) error {
+	*b.values = needs.Values
+	return b.Backend.Reserve(needs)
+}
+
+func TestFeaturesAreNotStored(t *testing.T) {
+	const d, width = 2, 100
+	reserved := func(rows int) (values int) {
+		data, _ := curved(18, rows, d)
+		fitOn(t, metered{tiled{openCPU(t, cpu.Options{}), 100}, &values}, data, tabular.Options{Features: width})
+		return values
+	}
+	if perRow := (reserved(2000) - reserved(1000)) / 1000; perRow > 4*(d+1) {
+		t.Errorf("each further row takes %d values, with %d inputs and %d features", perRow, d, width)
+	}
+}

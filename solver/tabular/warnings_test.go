@@ -1,0 +1,195 @@
+package tabular_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/solver/tabular"
+)
+
+func wantWarning(t *testing.T, warnings []tabular.Warning, kind tabular.WarningKind, text string) {
+	t.Helper()
+	if !strings.Contains(message(warnings, kind), text) {
+		t.Errorf("no %s warning says %q: %q", kind, text, warnings)
+	}
+}
+
+// appendColumn adds the column value(i) to x.
+func appendColumn(x *mat.Dense, value func(i int) float64) *mat.Dense {
+	rows, cols := x.Dims()
+	wider := mat.DenseCopyOf(x).Grow(0, 1).(*mat.Dense)
+	for i := range rows {
+		wider.Set(i, cols, value(i))
+	}
+	return wider
+}
+
+func TestGoodTableHasNoWarnings(t *testing.T) {
+	data, _ := curved(20, 600, 10)
+	for _, method := range []tabular.Method{tabular.Default, tabular.KnownCovariance, tabular.Raw} {
+		if r := fit(t, data, tabular.Options{Method: method, Features: 200}); len(r.Warnings) > 0 {
+			t.Errorf("%s: %q", method, r.Warnings)
+		}
+	}
+}
+
+func TestRedundantColumnsAreDroppedByName(t *testing.T) {
+	data, x := curved(21, 100, 3)
+	wider := appendColumn(x, func(i int) float64 { return 7 + x.At(i, 0) - 2*x.At(i, 2) })
+	wider = appendColumn(wider, func(i int) float64 { return 0.3 + float64(i%2)*5e-17 })
+	o := tabular.Options{Features: 40}
+	got, want := fit(t, tabular.Data{X: wider, Y: data.Y, Names: []string{"a", "b", "c", "sum", "flat"}}, o), fit(t, data, o)
+	wantWarning(t, got.Warnings, tabular.DependentColumns, `"sum" is linearly dependent on "a", "c":`)
+	wantWarning(t, got.Warnings, tabular.ConstantColumns, `"flat"`)
+	sameSlopes(t, 1e-12, got.Coefficients, want.Coefficients)
+	samePredictions(t, 1e-12, predict(t, got.Model, wider, tabular.PredictOptions{}), predict(t, want.Model, x, tabular.PredictOptions{}))
+	if _, err := got.Contrast("c", []float64{1, 0, 0, 1, 0}); err == nil || !strings.Contains(err.Error(), `"sum" was dropped`) {
+		t.Errorf("a contrast of a dropped column gave %v", err)
+	}
+}
+
+func TestCoarseColumnsAndDuplicates(t *testing.T) {
+	data, x := curved(22, 120, 2)
+	x.Apply(func(_, _ int, v float64) float64 { return math.Round(min(max(v, -1), 1)) }, x)
+	r := fit(t, data, tabular.Options{Features: 50, Lambda: new(1e-6)})
+	wantWarning(t, r.Warnings, tabular.FewValues, `"1" (3), "2" (3)`)
+	wantWarning(t, r.Warnings, tabular.DuplicateRows, "111 of 120")
+	wantWarning(t, r.Warnings, tabular.PriorDependent, `"1", "2"`)
+}
+
+// Leaving copies out one at a time would reward the smallest penalty.
+func TestDuplicatesDoNotChangeThePenalty(t *testing.T) {
+	data, x := curved(23, 60, 2)
+	var twice mat.Dense
+	twice.Stack(x, x)
+	o := tabular.Options{Features: 100}
+	got, want := fit(t, tabular.Data{X: &twice, Y: slices.Concat(data.Y, data.Y)}, o), fit(t, data, o)
+	near(t, "λ and held-out RMSE", 1e-8, []float64{got.Model.Describe().Lambda, got.HeldOutRMSE}, want.Model.Describe().Lambda, want.HeldOutRMSE)
+}
+
+func TestRowsThatTheLinearPartFitsExactly(t *testing.T) {
+	data, x := curved(24, 100, 2)
+	data.X = appendColumn(x, func(i int) float64 { return float64(1 - min(1, max(i-41, 41-i))) })
+	for _, width := range routeWidths {
+		r := fit(t, data, tabular.Options{Features: width})
+		wantWarning(t, r.Warnings, tabular.UntestedRows, ": 42")
+		if c := r.Coefficients[0]; !(c.Lower < 1 && 1 < c.Upper && math.Abs(c.Estimate-1) < 0.1 && r.HeldOutRMSE < 0.6) {
+			t.Errorf("N %d: held-out RMSE %v, coefficients %+v", width, r.HeldOutRMSE, r.Coefficients)
+		}
+	}
+}
+
+// With one two-level input the features add nothing, and the slope is the
+// difference of the two means.
+func TestTwoGroups(t *testing.T) {
+	data, _ := curved(25, 40, 1)
+	data.X = mat.NewDense(40, 1, slices.Concat(make([]float64, 20), slices.Repeat([]float64{1}, 20)))
+	r := fit(t, data, tabular.Options{Features: 30})
+	near(t, "slope", 1e-10, field(r.Coefficients, estimate), (floats.Sum(data.Y[20:])-floats.Sum(data.Y[:20]))/20)
+	near(t, "held-out RMSE", 1e-10, []float64{r.HeldOutRMSE}, r.OLSHeldOutRMSE)
+	wantWarning(t, r.Warnings, tabular.LambdaAtEdge, "upper edge")
+}
+
+func TestNoiselessTargets(t *testing.T) {
+	data, x := curved(26, 100, 2)
+	for _, width := range routeWidths {
+		for i := range data.Y {
+			data.Y[i] = 3*x.At(i, 0) - x.At(i, 1)
+		}
+		r := fit(t, data, tabular.Options{Features: width})
+		wantWarning(t, r.Warnings, tabular.ExactFit, "only rounding")
+		near(t, "slopes", 1e-10, field(r.Coefficients, estimate), 3, -1)
+
+		for i := range data.Y {
+			data.Y[i] = x.At(i, 0) * x.At(i, 1)
+		}
+		if r = fit(t, data, tabular.Options{Features: width}); r.ErrorEstimate > 1e-3 || r.DOF < 5 {
+			t.Errorf("N %d: the search chose an error estimate of %g, with %g degrees of freedom", width, r.ErrorEstimate, r.DOF)
+		}
+	}
+}
+
+func TestRoundingIsNeverSilent(t *testing.T) {
+	data, _ := curved(27, 100, 1)
+	b := openCPU(t, cpu.Options{})
+	for _, width := range routeWidths {
+		var outcomes []string
+		for lambda := 1e-8; lambda > 1e-24; lambda /= 10 {
+			switch r, err := tabular.Fit(t.Context(), b, data, tabular.Options{Features: width, Lambda: &lambda}); {
+			case err != nil && strings.Contains(err.Error(), "no correct digit"):
+				outcomes = append(outcomes, "refused")
+			case err != nil:
+				t.Fatal(err)
+			case message(r.Warnings, tabular.Rounding) != "":
+				outcomes = append(outcomes, "warned")
+			default:
+				outcomes = append(outcomes, "fine")
+			}
+		}
+		if !slices.Equal(slices.Compact(outcomes), []string{"fine", "warned", "refused"}) {
+			t.Errorf("N %d: as λ falls, fits are %v", width, outcomes)
+		}
+	}
+}
+
+func TestSmallTables(t *testing.T) {
+	data, x := curved(28, 18, 2)
+	r := fit(t, data, tabular.Options{Features: 30})
+	wantWarning(t, r.Warnings, tabular.FewRowsForSlopes, "the slopes are OLS's")
+	wantWarning(t, r.Warnings, tabular.FewRowsForQuantile, "(18, and it takes 19)")
+	calibrated, bayesian := predict(t, r.Model, x, tabular.PredictOptions{}), predict(t, r.Model, x, tabular.PredictOptions{Interval: tabular.Bayesian})
+	if half := halfWidth(calibrated[0]); !(half > halfWidth(bayesian[0])) || math.IsInf(half, 0) {
+		t.Errorf("the fallback interval is %+v, beside %+v", calibrated[0], bayesian[0])
+	}
+	if _, warnings, _ := r.Model.Predict(t.Context(), openCPU(t, cpu.Options{}), x, tabular.PredictOptions{Level: 0.9}); len(warnings) > 0 {
+		t.Errorf("18 rows suffice at 0.9, but: %q", warnings)
+	}
+
+	data, _ = curved(29, 20, 19)
+	r = fit(t, data, tabular.Options{Features: 30})
+	wantWarning(t, r.Warnings, tabular.FewRowsForSlopes, "covariance")
+	if _, err := r.Contrast("c", data.Y[1:]); r.Slopes != tabular.NoSlopes || len(r.Coefficients) > 0 || err == nil {
+		t.Errorf("with d = n − 1 the slopes are %s, and a contrast gives %v", r.Slopes, err)
+	}
+}
+
+func TestFlexibleFitWarnings(t *testing.T) {
+	data, _ := curved(30, 60, 5)
+	r := fit(t, data, tabular.Options{Features: 200, Lambda: new(1e-9)})
+	wantWarning(t, r.Warnings, tabular.FewDOF, "degrees of freedom")
+
+	data, x := curved(31, 200, 1)
+	for i := range data.Y {
+		data.Y[i] = math.Sin(3 * x.At(i, 0))
+	}
+	wantWarning(t, fit(t, data, tabular.Options{Features: 60}).Warnings, tabular.LambdaAtEdge, "lower edge")
+}
+
+func TestCovarianceMismatch(t *testing.T) {
+	data, x := curved(32, 200, 3)
+	for i := range 200 {
+		x.Set(i, 1, 0.8*x.At(i, 0)+0.6*x.At(i, 1))
+	}
+	o := tabular.Options{Method: tabular.KnownCovariance, Features: 50}
+	wantWarning(t, fit(t, data, o).Warnings, tabular.CovarianceMismatch, "covariance")
+	o.Covariance = mat.NewDense(3, 3, []float64{1, 0.8, 0, 0.8, 1, 0, 0, 0, 1})
+	if text := message(fit(t, data, o).Warnings, tabular.CovarianceMismatch); text != "" {
+		t.Errorf("with the true covariance: %s", text)
+	}
+}
+
+func TestExtrapolation(t *testing.T) {
+	data, _ := curved(33, 100, 2)
+	model := fit(t, data, tabular.Options{Features: 50}).Model
+	predictions, warnings, err := model.Predict(t.Context(), openCPU(t, cpu.Options{}), dense([][]float64{{0, 0}, {0, 30}}), tabular.PredictOptions{})
+	if err != nil || predictions[0].Extrapolates || !predictions[1].Extrapolates {
+		t.Fatalf("got %+v, %v", predictions, err)
+	}
+	wantWarning(t, warnings, tabular.Extrapolation, "1 of 2 rows (2)")
+}
