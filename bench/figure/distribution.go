@@ -22,7 +22,10 @@ func (l Boxes) series() series     { return series{l.Label, l.Color} }
 func (l QQ) series() series        { return series{l.Label, l.Color} }
 
 func (l Histogram) draw(s *sketch) {
-	fill, edge := pen{color: translucent(s.look.color, 0x50)}, pen{s.look.color, thinWidth, s.look.dash}
+	fill, edge := pen{color: translucent(s.look.color, 0x50)}, pen{color: s.look.color, width: thinWidth}
+	if s.slots > 1 {
+		edge.dash = s.look.dash
+	}
 	s.key(area, fill, rectangle(-0.7, -1, 0.7, 1)...)
 	s.key(curve, edge, rectangle(-0.7, -1, 0.7, 1)...)
 	values := s.x.sample(l.Values)

@@ -105,7 +105,7 @@ func (l VLine) draw(s *sketch) {
 }
 
 func (s *sketch) reference(dash []float64, from, to point) {
-	p := pen{grey, thinWidth, dash}
+	p := pen{grey, referenceWidth, dash}
 	s.add(segments, p, []point{from, to})
 	s.key(curve, p, point{-1, 0}, point{1, 0})
 }

@@ -69,6 +69,7 @@ func (p *panelLayout) layoutXTicks(length float64) {
 		if p.slanted {
 			p.insets.left = max(p.insets.left, width*math.Cos(slantedAngle)-before+tickFont)
 		} else {
+			p.insets.left = max(p.insets.left, width/2-before+textGap)
 			p.insets.right = max(p.insets.right, width/2-(length-before)+textGap)
 		}
 	}

@@ -93,7 +93,7 @@ func (s *scale) fit() {
 	switch {
 	case s.low > s.high:
 		s.low, s.high = 0, 1
-	case negligible(s.low, s.high) && s.log:
+	case s.log && s.high-s.low < 1e-9:
 		s.low, s.high = s.low-0.5, s.high+0.5
 	case negligible(s.low, s.high):
 		s.low, s.high = widen(s.low)

@@ -4,15 +4,16 @@ import "image/color"
 
 // Sizes in points.
 const (
-	tickFont   = 8.0
-	labelFont  = 9.0
-	titleFont  = 10.5
-	noteFont   = 6.5
-	lineWidth  = 1.2
-	thinWidth  = 0.7
-	frameWidth = 0.6
-	markerSize = 2.3
-	dotSize    = 1.4
+	tickFont       = 8.0
+	labelFont      = 9.0
+	titleFont      = 10.5
+	noteFont       = 6.5
+	lineWidth      = 1.2
+	thinWidth      = 0.7
+	referenceWidth = 1.0
+	frameWidth     = 0.6
+	markerSize     = 2.3
+	dotSize        = 1.4
 )
 
 var (

@@ -30,13 +30,14 @@ func (r *report) exampleCells() []int {
 		candidates := append([]int{cells[len(cells)/2]}, cells[1:last]...)
 		cells = []int{cells[0], slices.MinFunc(candidates, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) }), cells[last]}
 	}
-	if len(cells) > 0 && len(cells) < len(r.Cells) {
-		r.caps = append(r.caps, fmt.Sprintf("Histograms, QQ plots and coverage by level show %d of the %s.", len(cells), count(len(r.Cells), "cell")))
-	}
-	if len(r.Replicates) > figure.MaxUnthinned {
-		r.caps = append(r.caps, "QQ plots thin the middle of each sample and keep its tails. Histograms count every good replicate.")
-	}
 	return cells
+}
+
+func (r *report) examplesNote(cells []int) string {
+	if len(cells) == len(r.Cells) {
+		return ""
+	}
+	return fmt.Sprintf(" This shows %d of the %s.", len(cells), count(len(r.Cells), "cell"))
 }
 
 // cellLabels names each cell by what sets it apart from the others, and returns what they
@@ -80,7 +81,7 @@ func (r *report) distributed(also ...solver.Metric) []metric {
 
 func (r *report) histogramChart(cells []int) *chart {
 	labels, shared := r.cellLabels(cells)
-	c := &chart{name: "histograms", caption: "Each metric over the good replicates, with its limit.", figure: figure.Figure{Title: shared}}
+	c := &chart{name: "histograms", caption: "Each metric over the good replicates, with its limit." + r.examplesNote(cells), figure: figure.Figure{Title: shared}}
 	if len(cells) > 1 {
 		c.figure.Columns, c.figure.PanelHeight = len(cells), 150
 	}
@@ -100,7 +101,10 @@ func (r *report) histogramChart(cells []int) *chart {
 
 func (r *report) qqChart(cells []int) *chart {
 	labels, shared := r.cellLabels(cells)
-	c := &chart{name: "qq", caption: "Normal QQ plots. Points on the dashed line mean a normal distribution.", figure: figure.Figure{Title: shared}}
+	c := &chart{name: "qq", caption: "Normal QQ plots. Points on the dashed line mean a normal distribution." + r.examplesNote(cells), figure: figure.Figure{Title: shared}}
+	if len(r.Replicates) > figure.MaxUnthinned {
+		c.caption += " The middle of each sample is thinned, and its tails are kept."
+	}
 	for _, m := range r.distributed(solver.Pivot) {
 		p := figure.Panel{X: figure.Axis{Label: "standard normal quantile"}, Y: figure.Axis{Label: m.label + ", standardised"}}
 		if m.Metric == solver.Pivot {
@@ -134,7 +138,7 @@ func (r *report) calibrationChart(cells []int) *chart {
 	}
 	return &chart{
 		name:    "coverage_by_level",
-		caption: "How often the first coefficient's interval would have covered at each level, with Wilson intervals of two standard errors.",
+		caption: "How often the first coefficient's interval would have covered at each level, with Wilson intervals of two standard errors." + r.examplesNote(cells),
 		figure:  figure.Figure{Panels: []figure.Panel{p}},
 	}
 }

@@ -30,11 +30,11 @@ var metrics = []metric{
 		func(l theory.Limits) float64 { return l.PPV }, false},
 	{solver.NL2, "squared CI length nL²", "The squared standard error of a coefficient, times n.",
 		func(l theory.Limits) float64 { return l.NL2 }, true},
+	{solver.CICoverage, "CI coverage", "The share of the d intervals that hold their coefficient.", nil, false},
+	{solver.PredCoverage, "predictive coverage", "The chance that the Bayesian predictive interval holds a new y.", nil, false},
 	{solver.TrainError, "training error", "The training error with its penalty.",
 		func(l theory.Limits) float64 { return l.TrainError }, false},
 	{solver.Pivot, "pivot", "The first coefficient's error over its standard error.", nil, false},
-	{solver.CICoverage, "CI coverage", "The share of the d intervals that hold their coefficient.", nil, false},
-	{solver.PredCoverage, "predictive coverage", "The chance that the Bayesian predictive interval holds a new y.", nil, false},
 }
 
 func (m metric) isCoverage() bool {

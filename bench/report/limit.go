@@ -31,12 +31,13 @@ func (r *report) limitCurve(s series) limitCurve {
 	curve := limitCurve{peak: math.NaN()}
 	for i := 1; i < s.ordered; i++ {
 		from, to, x0, x1 := r.Cells[s.cells[i-1]], r.Cells[s.cells[i]], s.x[i-1], s.x[i]
-		shares := steps(x0, x1, max(1, curvePoints/s.ordered), r.view.axis.Log)
+		shares := steps(x0, x1, max(1, curvePoints/(s.ordered-1)), r.view.axis.Log)
 		before, after := from.Features-from.Samples, to.Features-to.Samples
 		if before != after && before*after <= 0 {
 			crossing := float64(before) / float64(before-after)
 			curve.peak = x0 + crossing*(x1-x0)
-			shares = append(shares, crossing)
+			// A point close on each side carries an infinite peak to the top of the panel.
+			shares = append(shares, max(0, crossing-1e-3), crossing, min(1, crossing+1e-3))
 		}
 		slices.Sort(shares)
 		for _, t := range slices.Compact(shares) {

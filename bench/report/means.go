@@ -107,13 +107,13 @@ func keys(m metric, p panel) []figure.Layer {
 	return layers
 }
 
-// scaleVertically chooses a log axis for a peak or a wide range. A limit that runs off to
-// infinity or to 0 between the cells is cut.
+// scaleVertically chooses a log axis for a peak, or for a wide range without 0. A limit that
+// runs off to infinity or to 0 between the cells is cut.
 func scaleVertically(axis *figure.Axis, atCells, onCurves []float64, peak bool) {
 	low, high := positiveRange(atCells)
 	curveLow, curveHigh := positiveRange(onCurves)
 	spread := max(high, curveHigh) / low
-	if axis.Log = high/low >= wideRange || peak && spread >= peakRange; !axis.Log {
+	if axis.Log = high/low >= wideRange && !slices.Contains(atCells, 0) || peak && spread >= peakRange; !axis.Log {
 		return
 	}
 	axis.Min, axis.Max = math.Inf(-1), math.Inf(1)

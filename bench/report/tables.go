@@ -17,6 +17,7 @@ import (
 const (
 	maxSummaryRows = 500
 	maxListed      = 50
+	maxRanges      = 10
 )
 
 // cellColumn is one of the six values that make a cell.
@@ -177,7 +178,7 @@ func (r *report) unfinished() *unfinished {
 	if len(gaps) == 0 {
 		return nil
 	}
-	u := &unfinished{Replicates: strings.Join(capped(r.missingRanges()), ", "), Damage: capped(r.Damage)}
+	u := &unfinished{Replicates: r.missingRanges(), Damage: capped(r.Damage)}
 	for _, gap := range gaps {
 		if u.Missing += gap.Missing; gap.Shard.Count > 1 {
 			u.Shards = append(u.Shards, fmt.Sprintf("%v (%s of %s)", gap.Shard, thousands(gap.Missing), thousands(gap.Owned)))
@@ -187,7 +188,7 @@ func (r *report) unfinished() *unfinished {
 	return u
 }
 
-func (r *report) missingRanges() []string {
+func (r *report) missingRanges() string {
 	var ranges []string
 	next := 0
 	for _, done := range append(slices.Clip(r.Replicates), math.MaxInt-1) {
@@ -198,12 +199,15 @@ func (r *report) missingRanges() []string {
 		}
 		next = done + 1
 	}
-	return ranges
+	if len(ranges) > maxRanges {
+		ranges = append(ranges[:maxRanges], "…")
+	}
+	return strings.Join(ranges, ", ")
 }
 
-func capped(lines []string) []string {
-	if len(lines) <= maxListed {
-		return lines
+func capped(items []string) []string {
+	if len(items) <= maxListed {
+		return items
 	}
-	return append(slices.Clip(lines[:maxListed]), "and "+thousands(len(lines)-maxListed)+" more")
+	return append(slices.Clip(items[:maxListed]), "and "+thousands(len(items)-maxListed)+" more")
 }
