@@ -16,7 +16,7 @@ type faults struct {
 	firstRow int
 	// columns lists those that are to blame.
 	columns []string
-	// final says that the command has no --drop-missing for this file.
+	// final says that the file is read without Options, so messages should offer none.
 	final bool
 }
 

@@ -139,8 +139,11 @@ func (e *extraction) doubtError(f *field, row int) error {
 	cell := e.cell(f.column, row)
 	withPoint, _ := parseNumber(cell, '.')
 	withComma, _ := parseNumber(cell, ',')
-	return e.errorf("%s: %s could be %v or %v: correct it, or pass --decimal point for the first or --decimal comma for the second",
-		e.cellPlace(f, row), quote(cell), withPoint, withComma)
+	fix := "correct it, or pass --decimal point for the first or --decimal comma for the second"
+	if e.faults.final {
+		fix = "save the file with decimal points and commas between its fields"
+	}
+	return e.errorf("%s: %s could be %v or %v: %s", e.cellPlace(f, row), quote(cell), withPoint, withComma, fix)
 }
 
 // numberFault says why a cell of a numeric field has no value.
@@ -153,6 +156,7 @@ func (e *extraction) numberFault(f *field, row int) string {
 		cause = "is a missing value"
 	case isInfinite(cell):
 		cause = "is not finite"
+	case e.faults.final: // the flags below do not apply
 	case isNumber(cell) && e.mark == ',':
 		cause = "is not a number where the decimal mark is a comma (see --decimal)"
 	case isNumber(cell):

@@ -55,8 +55,13 @@ func (s *sample) headless(first int) (layout, error) {
 		if names := s.commentHeader(above); names != nil {
 			return layout{s.records[:first-1], names, first}, nil
 		}
-		if s.delimiter != spaces && above.filled() > 1 && above.line == r.line-1 && !isComment(above.raw) {
+		switch {
+		case s.delimiter == spaces || above.line < r.line-1 || isComment(above.raw):
+		case above.filled() > 1:
 			return layout{}, s.misfit(above)
+		case len(above.fields) == 1 && s.width == 2 && !slices.ContainsFunc(s.body, func(r record) bool { return !isNumber(r.raw) }):
+			return layout{}, fmt.Errorf("line %d, %s, could be one number or two: pass --decimal comma for one, or --skip-lines %d for two",
+				r.line, quote(r.raw), above.line)
 		}
 	}
 	return layout{s.records[:first], nil, first}, nil
@@ -184,7 +189,7 @@ func (s *sample) mayBeData(r record) bool {
 	words := strings.FieldsFunc(r.raw, func(c rune) bool { return strings.ContainsRune(" \t,;|\"", c) })
 	numbers := countFunc(words, isNumber)
 	damaged := countFunc(words, func(w string) bool { return isNumber(w) || nearNumber(w) || isMissing(w) })
-	return 2*damaged > len(words) || 2*numbers == len(words) && (isNumber(words[0]) || s.delimiter != spaces && r.filled() > 1)
+	return 2*damaged > len(words) || numbers > 0 && 2*numbers == len(words) && (isNumber(words[0]) || s.delimiter != spaces && r.filled() > 1)
 }
 
 // countsUp reports whether fields are start, start + 1, ….

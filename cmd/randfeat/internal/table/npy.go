@@ -24,13 +24,21 @@ var elementReaders = map[string]func(*npy.Reader, int) ([]float64, error){
 	"b1": readBooleans,
 }
 
+// elementReader returns the reader for a type such as '<f8', or nil.
+func elementReader(dtype string) func(*npy.Reader, int) ([]float64, error) {
+	if len(dtype) != len("'<f8'") || dtype[0] != '\'' || dtype[4] != '\'' || !strings.Contains("<>|=", dtype[1:2]) {
+		return nil
+	}
+	return elementReaders[dtype[2:4]]
+}
+
 func (t *Table) readArray(input *bufio.Reader) error {
 	r, err := openArray(input)
 	if err != nil {
 		return err
 	}
 	descr := r.Header.Descr
-	read := elementReaders[strings.Trim(descr.Type, "'<>|=")]
+	read := elementReader(descr.Type)
 	if read == nil {
 		return fmt.Errorf("the array's type is %s: save it with astype(float)", quote(strings.Trim(descr.Type, "'")))
 	}

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -37,9 +36,6 @@ func (t *Table) sample() (*sample, error) {
 	start := scanner{text: t.text}
 	for start.passed < t.options.SkipLines && start.pos < len(t.text) {
 		start.skipLine()
-	}
-	if !strings.ContainsAny(t.text[start.pos:min(len(t.text), start.pos+sampleBytes)], "\r\n,;|\t ") && len(t.text)-start.pos > sampleBytes {
-		return nil, errors.New("this is not a table: its first MiB has no delimiter and no line end")
 	}
 	delimiter := delimiters[t.options.Delimiter]
 	// Excel declares the delimiter in a first line such as "sep=;".

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -30,6 +31,9 @@ func (b *boundedText) Write(p []byte) (int, error) {
 	}
 	if b.lines += bytes.Count(p, []byte{'\n'}); b.lines > MaxRows {
 		return 0, fmt.Errorf("more than the limit of %d lines", MaxRows)
+	}
+	if n := b.builder.Len(); n < sampleBytes && n+len(p) >= sampleBytes && !strings.ContainsAny(b.builder.String(), "\r\n,;|\t ") {
+		return 0, errors.New("this is not a table: it starts with no delimiter and no line end")
 	}
 	b.builder.Grow(len(p)) // doubles, where Write alone would copy far more often
 	return b.builder.Write(p)

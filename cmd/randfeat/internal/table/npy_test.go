@@ -1,0 +1,67 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"testing"
+)
+
+// array lays out a version 1 .npy file by hand.
+func array(t *testing.T, dtype, fortran, shape string, values any) string {
+	t.Helper()
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': %s, }\n", dtype, fortran, shape)
+	var order binary.ByteOrder = binary.LittleEndian
+	if dtype[0] == '>' {
+		order = binary.BigEndian
+	}
+	data, err := binary.Append(nil, order, values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(header)), 0}) + header + string(data)
+}
+
+func TestArrays(t *testing.T) {
+	const want = "1|2|3 [1 2 3 4 5 6]"
+	readings := map[string]reading{
+		"column-major": {text: array(t, ">f8", "True", "(2, 3)", []float64{1, 4, 2, 5, 3, 6}), want: want},
+		"1-D":          {text: array(t, "<i2", "False", "(2,)", []int16{-1, 2}), want: "1 [-1 2]"},
+		"booleans":     {text: array(t, "|b1", "False", "(2,)", []bool{true, false}), want: "1 [1 0]"},
+		"NaN":          {text: array(t, "<f8", "False", "(2, 2)", []float64{1, 2, 3, math.NaN()}), err: `row 2, column "2"`},
+		"categories":   {text: array(t, "<f8", "False", "(2,)", []float64{7, 3}), sel: Selection{Categorical: []string{"1"}}, want: "1[7] [1 0]"},
+		"3-D":          {text: array(t, "<f8", "False", "(1, 1, 1)", []float64{1}), err: "3 dimensions"},
+		"complex":      {text: array(t, "<c16", "False", "(1,)", []float64{1, 2}), err: `type is "<c16"`},
+		"no rows":      {text: array(t, "<f8", "False", "(0, 3)", []float64{}), err: "no rows"},
+		"huge":         {text: array(t, "<f8", "False", "(4294967296, 4294967296)", []float64{1}), err: "limit"},
+		"short":        {text: array(t, "<f8", "False", "(1000000, 20)", []float64{1}), err: "ends before"},
+		"long":         {text: array(t, "<f8", "False", "(1,)", []float64{1, 2}), err: "goes on after"},
+		"huge header":  {text: "\x93NUMPY\x02\x00\xff\xff\xff\xff{", err: "header is damaged"},
+	}
+	for dtype, values := range map[string]any{
+		"f8": []float64{1, 2, 3, 4, 5, 6}, "f4": []float32{1, 2, 3, 4, 5, 6},
+		"i8": []int64{1, 2, 3, 4, 5, 6}, "i4": []int32{1, 2, 3, 4, 5, 6}, "i2": []int16{1, 2, 3, 4, 5, 6}, "i1": []int8{1, 2, 3, 4, 5, 6},
+		"u8": []uint64{1, 2, 3, 4, 5, 6}, "u4": []uint32{1, 2, 3, 4, 5, 6}, "u2": []uint16{1, 2, 3, 4, 5, 6}, "u1": []uint8{1, 2, 3, 4, 5, 6},
+	} {
+		for _, order := range []string{"<", ">"} {
+			readings[order+dtype] = reading{text: array(t, order+dtype, "False", "(2, 3)", values), want: want}
+		}
+	}
+	check(t, readings)
+}
+
+func TestADamagedArrayNeverPanicsOrIsTakenWhole(t *testing.T) {
+	whole := array(t, "<f8", "False", "(2, 1)", []float64{1, 2})
+	for cut := len("\x93NUMPY"); cut < len(whole); cut++ {
+		if d, err := extract(whole[:cut], Options{}, Selection{}); err == nil {
+			t.Errorf("the first %d bytes read as %s", cut, show(d))
+		}
+	}
+	for i := len("\x93NUMPY"); i < len(whole)-16; i++ {
+		for _, b := range []string{"\x00", "'", "-", "=", "|", "<"} {
+			if d, err := extract(whole[:i]+b+whole[i+1:], Options{}, Selection{}); err == nil && show(d) != "1 [1 2]" {
+				t.Errorf("%q at byte %d reads as %s", b, i, show(d))
+			}
+		}
+	}
+}

@@ -1,0 +1,283 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func extract(text string, o Options, sel Selection) (*Data, error) {
+	t, err := Read(strings.NewReader(text), "t.csv", o)
+	if err != nil {
+		return nil, err
+	}
+	return t.Extract(sel)
+}
+
+// show prints the names, X by rows, and Y if there is one.
+func show(d *Data) string {
+	text := fmt.Sprint(strings.Join(d.Names, "|"), " ", d.X.RawMatrix().Data)
+	if d.Y != nil {
+		text += fmt.Sprint(" ", d.Y)
+	}
+	return text
+}
+
+// reading is a file with what it must give: show's text and part of a note, or part of an error.
+type reading struct {
+	text       string
+	options    Options
+	sel        Selection
+	want, note string
+	err        string
+}
+
+func check(t *testing.T, readings map[string]reading) {
+	t.Helper()
+	for name, r := range readings {
+		d, err := extract(r.text, r.options, r.sel)
+		switch {
+		case err != nil && (r.err == "" || !strings.Contains(err.Error(), r.err) || strings.Contains(err.Error(), "\n")):
+			t.Errorf("%s: error %q, want %q", name, err, r.err+r.want)
+		case err != nil:
+		case show(d) != r.want:
+			t.Errorf("%s: got %s, want %s", name, show(d), r.err+r.want)
+		case !strings.Contains(strings.Join(d.Notes, "\n"), r.note):
+			t.Errorf("%s: notes %q lack %q", name, d.Notes, r.note)
+		}
+	}
+}
+
+func TestSavedFormsGiveTheCleanResult(t *testing.T) {
+	const clean = "a,b,y\n1.5,2,3\n-4,1250.5,6\n7,8,9.25\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	readings := map[string]reading{}
+	for name, text := range map[string]string{
+		"clean":               clean,
+		"byte order mark":     "\ufeff" + clean,
+		"UTF-16":              utf16,
+		"CRLF":                strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                  strings.ReplaceAll(clean, "\n", "\r"),
+		"no last line end":    strings.TrimSpace(clean),
+		"pipes":               strings.ReplaceAll(clean, ",", " | "),
+		"ragged spaces":       "  a  b\ty\n1.5 \t2 3  \n\t-4\t\t1250.5   6\n7 8 9.25",
+		"aligning tabs":       "a\tb\t\ty\n1.5\t2\t\t3\n-4\t1250.5\t6\n7\t8\t\t9.25",
+		"spaced header":       "a b y\n1.5\t2\t3\n-4\t1250.5\t6\n7\t8\t9.25",
+		"decimal commas":      "a;b;y\n1,5;2;3\n-4;1250,5;6\n7;8;9,25\n",
+		"spaces and commas":   "a b y\n1,5 2,0 3,0\n-4,0 1250,5 6,0\n7,0 8,0 9,25\n",
+		"quoted commas":       "a,b,y\n\"1,5\",2,3\n-4,\"1250,5\",6\n7,8,\"9,25\"\n",
+		"thousands commas":    strings.Replace(clean, "1250.5", `"1,250.5"`, 1),
+		"thousands points":    "a;b;y\n1,5;2;3\n-4;1.250,5;6\n7;8;9,25\n",
+		"thousands spaces":    "a;b;y\n1,5;2;3\n−4;1\u00a0250,5;6\n７;8;9,25\n",
+		"exponents and signs": "a,b,y\n15e-1,+2,3.\n-.4E1,1.2505e+03,6\n7,8,9.25\n",
+		"title":               "Results, 2024\n\nRun by,lab\n" + clean,
+		"padded title":        "Results,,\nRows,3,\n,,\n" + clean,
+		"title of 3 words":    "my nice data\n" + strings.ReplaceAll(clean, ",", " "),
+		"comments":            "# made by hand\n" + clean + "# end\n",
+		"NumPy's header":      "# " + clean,
+		"sep line":            "sep=;\n" + strings.ReplaceAll(clean, ",", ";"),
+		"blank rows":          strings.ReplaceAll(clean, "\n", "\n \n,,\n"),
+		"trailing delimiters": strings.ReplaceAll(clean, "\n", ",,\n"),
+		"some trailing":       "a,b,y\n1.5,2,3,\n-4,1250.5,6,\n7,8,9.25\n",
+		"quotes and padding":  `"a" , " b","Y"` + "\n\"1.5\", 2 ,3\n-4,1250.5,6\n7,8,9.25\n",
+		"pandas index":        ",a,b,y\n0,1.5,2,3\n1,-4,1250.5,6\n2,7,8,9.25\n",
+		"R's write.csv":       `"","a","b","y"` + "\n\"p\",1.5,2,3\n\"q\",-4,1250.5,6\n\"r\",7,8,9.25\n",
+		"R's write.table":     `"a" "b" "y"` + "\n\"1\" 1.5 2 3\n\"2\" -4 1250.5 6\n\"3\" 7 8 9.25\n",
+	} {
+		readings[name] = reading{text: text, sel: Selection{Target: "y"}, want: "a|b [1.5 2 -4 1250.5 7 8] [3 6 9.25]"}
+	}
+	check(t, readings)
+}
+
+func TestHeaders(t *testing.T) {
+	const fractions = "0.5,1.5,2.5\n0.5,1.5,2.5\n0.5,1.5,2.5\n0.5,1.5,2.5\n"
+	check(t, map[string]reading{
+		"none":               {text: "1,2\n3,4\n", want: "1|2 [1 2 3 4]", note: "no header"},
+		"none, with a title": {text: "My data\n1 2 3\n4 5 6\n", want: "1|2|3 [1 2 3 4 5 6]", note: `line 1: "My data"`},
+		"none, with text":    {text: "p,1\nq,2\np,3\n", want: "1[q]|2 [0 1 1 2 0 3]"},
+		"one column":         {text: "x\n1\n2\n", want: "x [1 2]"},
+		"one row":            {text: "a b\n1 2", want: "a|b [1 2]"},
+		"all text":           {text: "town\nNew York\nSan Jose\n", want: "town[San Jose] [0 1]"},
+		"spaces in a TSV":    {text: "a\tgroup\n1\tset 1\n2\tset 2\n", want: "a|group[set 2] [1 0 2 1]"},
+		"a year among names": {text: "a,b,2019\n1,2,3\n4,5,6\n", want: "a|b|2019 [1 2 3 4 5 6]"},
+		"years as names":     {text: "2019,2020\n1,2\n", options: Options{Header: "yes"}, want: "2019|2020 [1 2]"},
+		"pandas' numbers":    {text: ",0,1\n0,5,6\n1,7,8\n", want: "0|1 [5 6 7 8]"},
+		"numbers or names":   {text: "0,1,2\n" + fractions, err: `line 1, "0,1,2", could be column names or data: pass --header`},
+		"refused":            {text: "a,b\n1,2\n3,4\n", options: Options{Header: "no"}, err: `line 1, column "1": "a" is not a number`},
+		"repeated names":     {text: "x,x,x.1,\n1,2,3,4\n", want: "x|x.2|x.1|4 [1 2 3 4]", note: `"x.2"`},
+		"a name too few":     {text: "a,b\n5,2,3\n1,5,6\n9,5,6\n", err: "has 2 fields, but the rows have 3"},
+		"units":              {text: "a,b\nkg,m\n1,2\n3,4\n", err: `line 2, column "a": "kg" is not a number (this line may hold units`},
+		"skipped":            {text: "1,2\na,b\n3,4\n", options: Options{SkipLines: 1}, want: "a|b [3 4]"},
+		"only a header":      {text: "a,b\n", err: "no rows"},
+		"empty":              {text: "\n\n", err: "no rows"},
+		"workbook":           {text: "PK\x03\x04....", err: ".xlsx"},
+	})
+}
+
+func TestFaultsAreNamedOrCounted(t *testing.T) {
+	drop := Options{DropMissing: true}
+	const holes = "a,b,y\n1,,3\n\n4,5,6\n7,8,NA\n1,2,3\n"
+	check(t, map[string]reading{
+		"missing":          {text: holes, err: `line 2, column "b": the value is missing; correct it, or pass --drop-missing to leave out the 2 rows`},
+		"dropped":          {text: holes, options: drop, want: "a|b|y [4 5 6 1 2 3]", note: "dropped 2 of 4 rows"},
+		"unused":           {text: holes, sel: Selection{Drop: []string{"B", "3"}}, want: "a [1 4 7 1]"},
+		"empty in a TSV":   {text: "a\tb\tc\n1\t\t3\n4\t5\t6\n", err: `line 2, column "b"`},
+		"typo":             {text: "a,b\n1,2\n3,4o\n", err: `line 3, column "b": "4o" is not a number`},
+		"not finite":       {text: "a,b\n1,2\n3,-inf\n", err: `"-inf" is not finite`},
+		"overflow":         {text: "a,b\n1,2\n3,1e999\n", err: `"1e999" is not a number`},
+		"hexadecimal":      {text: "a,b\n1,2\n3,0x1p2\n", err: `"0x1p2" is not a number`},
+		"short row":        {text: "a,b,c\n1,2,3\n4,5\n7,8,9\n1,2,3\n", err: "line 3 has 2 fields, but the table has 3 columns"},
+		"long row":         {text: "a,b\n1,2\n4,5,5\n7,8\n1,2\n", options: drop, want: "a|b [1 2 7 8 1 2]", note: "line 3 has 3 fields"},
+		"short first row":  {text: "1,2\n4,5,6\n7,8,9\n1,2,3\n", err: "line 1 has 2 fields"},
+		"open quote":       {text: "a,b\n1,\"p\n2,q\n3,\"r\"\n", err: "line 2: the quote"},
+		"lines in a field": {text: "a,b\n1,\"p\r\nq\"\nx,p\n2,p\n", err: `line 4, column "a"`},
+		"no complete row":  {text: "a,b\n1,\n,2\n3,?\n", options: drop, err: "no row is complete"},
+		"empty column":     {text: "a,b,c\n1,,2\n3,,4\n", err: `column "b" has no values`},
+		"totals":           {text: "g,a\np,1\nq,2\nTotal,3\n", err: "line 4 holds the totals"},
+	})
+	d, err := extract(holes, drop, Selection{})
+	if err != nil || d.Dropped != 2 || !slices.Equal(d.Rows, []int{1, 3}) {
+		t.Errorf("got %+v, %v; want rows 1 and 3", d, err)
+	}
+}
+
+func TestAmbiguousNumbersAreNeverGuessed(t *testing.T) {
+	const doubt = "a;b\n1,234;5\n12;6\n"
+	check(t, map[string]reading{
+		"comma":             {text: doubt, err: `line 2, column "a": "1,234" could be 1234 or 1.234: correct it, or pass --decimal point`},
+		"not dropped":       {text: doubt, options: Options{DropMissing: true}, err: "could be"},
+		"as thousands":      {text: doubt, options: Options{Decimal: "point"}, want: "a|b [1234 5 12 6]"},
+		"as a decimal":      {text: doubt, options: Options{Decimal: ","}, want: "a|b [1.234 5 12 6]"},
+		"settled elsewhere": {text: "a;b\n1,234;5\n12;0,6\n", want: "a|b [1.234 5 12 0.6]"},
+		"point, semicolons": {text: "a;b\n1.234;5\n12;6\n", err: `"1.234" could be 1.234 or 1234`},
+		"point, commas":     {text: "a,b\n1.234,5\n", want: "a|b [1.234 5]"},
+		"stray comma":       {text: "a\tb\n1.5\t5\n1,234\t6\n", err: `"1,234" could be`},
+		"stray point":       {text: "a;b\n1,5;5,5\n2.5;6\n", err: `"2.5" is not a number where the decimal mark is a comma`},
+		"unused column":     {text: "a;b\n1,234;5\n12;6\n", sel: Selection{Drop: []string{"a"}}, want: "b [5 6]"},
+		"one column":        {text: "a\n1,5\n2,5\n", options: Options{Decimal: "comma"}, want: "a [1.5 2.5]"},
+		"one, unsettled":    {text: "a\n1,5\n2,5\n", err: "--decimal comma"},
+	})
+}
+
+func TestTextColumns(t *testing.T) {
+	declare := Selection{Categorical: []string{"g"}}
+	var identifiers strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&identifiers, "p%d,%d\n", i, i%7)
+	}
+	check(t, map[string]reading{
+		"indicators":     {text: "g,a\nred,1\nblue,2\ngreen,3\n", want: "g[green]|g[red]|a [0 1 1 0 0 2 1 0 3]", note: `baseline "blue"`},
+		"declared":       {text: "g,a\n10,1\n9,2\n9.0,3\n", sel: declare, want: "g[10]|a [1 1 0 2 0 3]"},
+		"accents":        {text: "g,a\n\u00e9,1\ne\u0301,2\na,3\n", want: "g[é]|a [1 1 1 2 0 3]"},
+		"not UTF-8":      {text: "g,a\n\xe9,1\n\xe8,2\n", err: "not UTF-8"},
+		"dropped level":  {text: "g,a\np,1\nq,\nr,3\n", options: Options{DropMissing: true}, want: "g[r]|a [0 1 1 3]"},
+		"NA":             {text: "g,a\nEU,1\nNA,2\n", err: "--categorical"},
+		"NA as a level":  {text: "g,a\nEU,1\nNA,2\n", sel: declare, want: "g[NA]|a [0 1 1 2]"},
+		"mixed":          {text: "g,a\np,1\nq,2\n3,3\np,4\n", err: `mixes text, such as "p" on line 2, with numbers, such as "3" on line 4`},
+		"units":          {text: "g,a\n5%,1\n7.5%,2\n", err: `"5%" is a number with "%" attached`},
+		"letter case":    {text: "g,a\nAA,1\nAa,2\n", err: `both "AA" (line 2) and "Aa" (line 3)`},
+		"case, declared": {text: "g,a\nAA,1\nAa,2\n", sel: declare, want: "g[Aa]|a [0 1 1 2]"},
+		"identifier":     {text: "g,a\n" + identifiers.String(), err: "identifier: leave it out with --drop"},
+		"text target":    {text: "g,a\np,1\nq,2\n", sel: Selection{Target: "g"}, err: `line 2, column "g": the target must be numeric`},
+	})
+}
+
+func TestAnEncodingReadsNewRows(t *testing.T) {
+	fitted, err := extract("g,a,y\np,1,0\nq,2,0\nr,3,0\n", Options{}, Selection{Target: "y"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	sel := Selection{Encoding: fitted.Encoding}
+	check(t, map[string]reading{
+		"any order":    {text: "junk,A,y,g\n5'10\",7,,r\n\"1,234\",8,?,p\n", sel: sel, want: "g[q]|g[r]|a [0 1 7 0 0 8]"},
+		"no header":    {text: "q,7\n", sel: sel, want: "g[q]|g[r]|a [1 0 7]", note: "in order"},
+		"unseen level": {text: "g,a\ns,7\n", sel: sel, err: `line 2, column "g": the model was not fitted with the level "s": it knows "p", "q", "r"`},
+		"text":         {text: "g,a\np,high\n", sel: sel, err: `line 2, column "a": "high" is not a number`},
+		"absent":       {text: "g,b\np,7\n", sel: sel, err: `no column "a": its columns are "g", "b"`},
+		"twice":        {text: "g,a,a\np,7,8\n", sel: sel, err: `several columns are named "a"`},
+	})
+}
+
+func TestGroups(t *testing.T) {
+	d, err := extract("site,a\nq,1\np,2\nq,3\n", Options{}, Selection{Group: "Site"})
+	if err != nil || show(d) != "a [1 2 3]" || fmt.Sprint(d.Groups, d.GroupNames) != "[1 0 1] [p q]" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestWrongUsageNamesTheFlag(t *testing.T) {
+	for _, test := range []struct {
+		flag    string
+		options Options
+		sel     Selection
+	}{
+		{"delimiter", Options{Delimiter: "x"}, Selection{}},
+		{"decimal", Options{Decimal: "x"}, Selection{}},
+		{"header", Options{Header: "x"}, Selection{}},
+		{"skip-lines", Options{SkipLines: -1}, Selection{}},
+		{"target", Options{}, Selection{Target: "z"}},
+		{"target", Options{}, Selection{Target: "AB"}},
+		{"target", Options{}, Selection{Target: "y"}},
+		{"drop", Options{}, Selection{Target: "ab", Drop: []string{"1"}}},
+		{"categorical", Options{}, Selection{Categorical: []string{"5"}}},
+		{"group", Options{}, Selection{Group: "z"}},
+	} {
+		_, err := extract("ab,Ab,y,y\n1,2,3,4\n", test.options, test.sel)
+		if got, ok := errors.AsType[*FlagError](err); !ok || got.Flag != test.flag {
+			t.Errorf("%+v: error %v", test, err)
+		}
+	}
+}
+
+// endless repeats a text for ever.
+type endless string
+
+func (e endless) Read(p []byte) (int, error) {
+	return copy(p, strings.Repeat(string(e), len(p)/len(e))), nil
+}
+
+func TestLimits(t *testing.T) {
+	for want, r := range map[string]io.Reader{
+		"5000000 lines":  endless("1\n"),
+		"100000 columns": strings.NewReader(strings.Repeat("1,", MaxColumns+5)),
+		"not a table":    endless("\x00"),
+	} {
+		if _, err := Open(Stdin, r, Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("error %v, want %q", err, want)
+		}
+	}
+	path := filepath.Join(t.TempDir(), "sparse")
+	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Truncate(path, MaxBytes+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(path, nil, Options{}); !errors.Is(err, errTooLarge) {
+		t.Errorf("error %v", err)
+	}
+}
+
+func TestMatricesAndVectors(t *testing.T) {
+	m, names, err := OpenMatrix(Stdin, strings.NewReader(",a,b\na,1,0.5\nb,0.5,2\n"))
+	if err != nil || fmt.Sprint(names, m.RawMatrix().Data) != "[a b] [1 0.5 0.5 2]" {
+		t.Errorf("got %v, %v, %v", names, m, err)
+	}
+	for _, text := range []string{"1 2 3", "1\n2\n3\n"} {
+		if v, err := OpenVector(Stdin, strings.NewReader(text)); err != nil || !slices.Equal(v, []float64{1, 2, 3}) {
+			t.Errorf("%q: got %v, %v", text, v, err)
+		}
+	}
+	for text, want := range map[string]string{"1 2\n3 4\n": "not 2 by 2", "1\nx\n3\n": `line 2, column "1": "x" is not a number`, "1\n2x\n": "2x", "1x\n2\n": "1x"} {
+		if _, err := OpenVector(Stdin, strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "--") {
+			t.Errorf("%q: error %v, want %q and no flag", text, err, want)
+		}
+	}
+}
