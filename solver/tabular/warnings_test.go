@@ -32,6 +32,8 @@ func appendColumn(x *mat.Dense, value func(i int) float64) *mat.Dense {
 
 func TestGoodTableHasNoWarnings(t *testing.T) {
 	data, _ := curved(20, 600, 10)
+	_, noise := curved(19, 600, 1)
+	floats.AddScaled(data.Y, 2, noise.RawMatrix().Data) // or the bias term is the larger one
 	for _, method := range []tabular.Method{tabular.Default, tabular.KnownCovariance, tabular.Raw} {
 		if r := fit(t, data, tabular.Options{Method: method, Features: 200}); len(r.Warnings) > 0 {
 			t.Errorf("%s: %q", method, r.Warnings)
