@@ -1,6 +1,6 @@
 """Checks that the peers and randfeat compute the same numbers from the same data.
 
-Needs NumPy, SciPy and PyTorch, and the program that RANDFEAT names.
+Needs NumPy, SciPy, PyTorch, a C++ compiler for torch.compile, and the program that RANDFEAT names.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from scipy import stats
 
 import agreement
 import numpy_peer
+import torch_peer
 import torch_solver
 from workloads import NOISE, Workload
 
@@ -39,10 +40,10 @@ class SameData(unittest.TestCase):
                 with self.subTest(workload=workload, tile=tile):
                     self.check_torch(workload, torch_solver.Solver(workload, CPU, tile, False))
 
-    def test_the_form_for_the_compiler_is_equal_too(self) -> None:
-        solver = torch_solver.Solver(WIDTHS, CPU, 24, False)
-        solver.slope_sums = torch_solver.slope_sums_in_one_pass
-        self.check_torch(WIDTHS, solver)
+    def test_compiled_and_tuned_torch_equal_numpy(self) -> None:
+        workload = WIDTHS._replace(widths=[61])
+        self.check_torch(workload, torch_solver.Solver(workload, CPU, 24, True))
+        self.check_torch(workload, torch_peer.tune(workload, CPU))
 
     def test_numpy_equals_randfeat(self) -> None:
         for width in WIDTHS.widths:
