@@ -1,41 +1,73 @@
 # `make build` and `make test` need only Go. `make help` lists the targets.
 
 BUILD := .build
-GO_PLAIN := CGO_ENABLED=0 go
+GO ?= go
+GO_PLAIN := CGO_ENABLED=0 $(GO)
 GO_MODULES = $(dir $(shell find . -name go.mod -not -path './.*'))
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-PEERS := bench/peers
+KIT := randfeat-gpu-kit.tar.gz
+PEERS := numpy,torch
+RUNS := 5
+comma := ,
 
 .PHONY: build test lint lint-go lint-scripts test-arm64 cross compare test-peers test-slurm gpu-kit test-kit clean help
 
-build: ## ./randfeat, with the CPU backend
+build: ## Build ./randfeat with the CPU backend
 	$(GO_PLAIN) build -o randfeat ./cmd/randfeat
 
--include gpu/cuda.mk
+include gpu/cuda.mk
 
 # Other targets use this copy, and so never replace a ./randfeat built with CUDA.
 .PHONY: $(BUILD)/randfeat
 $(BUILD)/randfeat:
 	$(GO_PLAIN) build -o $@ ./cmd/randfeat
 
-test: ## the tests that need only Go
+test: ## Run the tests that need only Go
 	$(GO_PLAIN) test ./...
 
-test-arm64: ## the CPU backend's tests for arm64, under qemu-user
+test-arm64: ## Run the CPU backend's tests for arm64, under qemu-user
 	GOARCH=arm64 $(GO_PLAIN) test -exec qemu-aarch64 ./cpu/...
 
-test-peers: $(BUILD)/randfeat ## check that the peers and randfeat agree on the same data
-	python=$$($(PEERS)/python.sh torch) && RANDFEAT=$< "$$python" $(PEERS)/test_peers.py
+test-peers: $(BUILD)/randfeat ## Check that the peers and randfeat agree on the same data
+	python=$$(bench/peers/python.sh torch) && RANDFEAT=$< "$$python" bench/peers/test_peers.py
 
-test-slurm: $(BUILD)/randfeat ## run studies through a one-node Slurm on loopback
+test-slurm: $(BUILD)/randfeat ## Run studies through a one-node Slurm on loopback
 	bench/slurm/test-cluster.sh $<
 
-cross: ## a CPU-only command for each platform, in .build
+gpu-kit: ## Pack randfeat-gpu-kit.tar.gz, which checks and measures a GPU node
+	$(CUDA_ENV) && bench/kit/build.sh $(KIT)
+
+test-kit: gpu-kit standin ## Test the kit on the host stand-in
+	python=$$(bench/peers/python.sh torch) && PYTHON=$$python gpu/with-standin bench/kit/test.sh $(KIT)
+
+# As in: make compare WORKLOADS=paper,path PEERS=numpy RUNS=3
+compare: ## Time randfeat beside NumPy and PyTorch, on the GPU too if there is one
+	if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; then $(CUDA_ENV) && tags=cuda; else export CGO_ENABLED=0; fi && \
+		$(GO) build -tags "$$tags" -o $(BUILD)/compare/randfeat ./cmd/randfeat
+	$(foreach peer,$(subst $(comma), ,$(PEERS)),$(peer)=$$(bench/peers/python.sh $(peer)) && python=$$$(peer) &&) \
+		"$$python" bench/peers/compare.py --randfeat $(BUILD)/compare/randfeat --peers $(PEERS) --runs $(RUNS) \
+		--numpy-python "$$numpy" --torch-python "$$torch" $(if $(WORKLOADS),--workloads $(WORKLOADS))
+
+lint: lint-go lint-scripts ## Run every linter
+
+lint-go:
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
+	set -e; for module in $(GO_MODULES); do (cd $$module && $(GO) vet ./... && golangci-lint run ./...); done
+	GOARCH=arm64 $(GO) vet ./cpu/...
+	$(CUDA_ENV) && $(GO) vet -tags cuda ./... && golangci-lint run --build-tags cuda ./...
+
+lint-scripts:
+	ruff check .
+	ruff format --check .
+	python=$$(bench/peers/python.sh torch) && mypy --python-executable "$$python" $$(git ls-files '*.py' ':!*/testdata/*')
+	shellcheck .ci/run $$(git ls-files 'bench/*.sh')
+
+cross: ## Build a CPU-only command for each platform, in .build
 	@set -e; for platform in $(PLATFORMS); do echo "$$platform"; \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO_PLAIN) build -o $(BUILD)/$$platform/ ./cmd/randfeat; done
 
-clean: ## remove what was built
-	rm -rf $(BUILD) randfeat randfeat-gpu-kit.tar.gz
+clean: ## Remove what was built
+	rm -rf $(BUILD) randfeat $(KIT)
 
 help:
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
