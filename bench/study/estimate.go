@@ -102,10 +102,11 @@ func (c *crew) measureRate(ctx context.Context, s stage) (best float64, err erro
 		if err := work(ctx, workers, &queue{step: 1, left: trial.replicates}, discard); err != nil {
 			return 0, err
 		}
-		elapsed := time.Since(start)
-		// The rate rises with the size of a trial, unless something disturbed it.
-		best = max(best, float64(trial.replicates)*c.operations()/max(elapsed.Seconds(), 1e-6))
-		if elapsed >= longEnough || budget >= operations && trial.replicates == s.replicates {
+		// Rates rise with the size of a trial unless something disturbs it, so the best
+		// one counts, and also judges whether this trial was long enough.
+		done, isFirst := float64(trial.replicates)*c.operations(), best == 0
+		best = max(best, done/max(time.Since(start).Seconds(), 1e-6))
+		if !isFirst && done/best >= longEnough.Seconds() || budget >= operations && trial.replicates == s.replicates {
 			return best, nil
 		}
 	}

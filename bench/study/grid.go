@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/randfeat/randfeat/solver"
 	"github.com/randfeat/randfeat/solver/theory"
@@ -95,6 +96,8 @@ type grid struct {
 	cellOf []int
 	// bestLambda is the penalty of each "opt" point, in the same order.
 	bestLambda []float64
+	// limits gives each cell's limits, which it computes once.
+	limits func() []solver.Result
 }
 
 // newGrid validates and expands s. The best penalties are computed unless they are
@@ -131,6 +134,13 @@ func newGrid(s Spec, bestLambda []float64) (*grid, error) {
 	for i, point := range points {
 		g.cellOf[i], _ = slices.BinarySearchFunc(g.cells, point, compareCells)
 	}
+	g.limits = sync.OnceValue(func() []solver.Result {
+		limits := make([]solver.Result, len(g.cells))
+		for i, cell := range g.cells {
+			limits[i] = s.limits(cell)
+		}
+		return limits
+	})
 	return g, nil
 }
 

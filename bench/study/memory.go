@@ -1,8 +1,10 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/solver/backend"
@@ -17,8 +19,9 @@ const (
 	driverBytes = 768 << 20
 	// cellBytes covers a cell's place in the grid, the plan and the summary.
 	cellBytes = 4 << 10
-	// reportBytes covers drawing the report, which the command does after a run.
-	reportBytes = 128 << 20
+	// The command draws the report after a run, a figure to a thread, and at most
+	// reportThreads at once.
+	reportBytes, figureBytes, reportThreads = 48 << 20, 24 << 20, 8
 )
 
 // hostMemory is a run's budget of host memory.
@@ -53,7 +56,9 @@ func (m *hostMemory) budget(r *Results, replicates int, o Options) bool {
 		m.held += dumpBytes(r.Cells[0])
 	}
 	if o.merges() {
-		m.merging = reportBytes + 2*8*float64(replicates)*float64(len(r.grid.cellOf)*len(r.Metrics))
+		threads := min(runtime.GOMAXPROCS(0), cmp.Or(o.Workers, reportThreads), reportThreads)
+		tensor := 8 * float64(replicates) * float64(len(r.grid.cellOf)*len(r.Metrics))
+		m.merging = reportBytes + figureBytes*float64(threads) + 2*tensor
 	}
 	return m.peak(0) <= m.free
 }

@@ -26,13 +26,13 @@ func (r *Results) Summary() []Statistic {
 	sums := make([]moments, len(r.Cells)*len(r.Metrics))
 	r.accumulate(sums, 0, len(r.Replicates))
 	summary := make([]Statistic, 0, len(sums))
-	for _, cell := range r.Cells {
-		limits := r.Spec.limits(cell)
+	limits := r.grid.limits()
+	for c, cell := range r.Cells {
 		for _, m := range r.Metrics {
 			s := sums[len(summary)]
 			summary = append(summary, Statistic{
 				Cell: cell, Metric: m, Count: s.count, Failed: len(r.Replicates) - s.count,
-				Mean: s.average(), SD: s.sd(), MCSE: s.mcse(), Theory: limits.Value(m),
+				Mean: s.average(), SD: s.sd(), MCSE: s.mcse(), Theory: limits[c].Value(m),
 			})
 		}
 	}

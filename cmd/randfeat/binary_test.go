@@ -201,7 +201,7 @@ func (p program) refuseBadInput(t *testing.T) {
 }
 
 func (p program) stayWithinPlan(t *testing.T) {
-	const line = "study --backend cpu --d 500 --n 1500 --features 3000 --replicates 2 --format csv --out"
+	const line = "study --backend cpu --d 500 --n 1500 --features 3000 --replicates 2 --workers 2 --format csv --out"
 	dir := t.TempDir()
 	forecast := p.start(t, line, dir, "--dry-run").finish(t, 0, "")
 	planned, _ := strconv.ParseFloat(keyedRows(t, forecast.stdout.String())[0]["peak_memory_bytes"], 64)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -108,6 +109,9 @@ func runStudy(cmd *cobra.Command, f *studyFlags) error {
 		return err
 	}
 	if f.shard.Count == 0 {
+		if o.Workers > 0 && o.Workers < runtime.GOMAXPROCS(0) { // the cap holds for drawing too
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(o.Workers))
+		}
 		return conclude(cmd, results, *f.format, f.out)
 	}
 	// Whether a cell has no good replicate shows only once the shards are merged.
