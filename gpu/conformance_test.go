@@ -3,28 +3,168 @@
 package gpu_test
 
 import (
+	"math"
+	"runtime"
+	"slices"
 	"testing"
 
-	"github.com/randfeat/randfeat/gpu"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/kernels/kerneltest"
 )
 
 func TestConformance(t *testing.T) {
-	for _, route := range []string{"", "batched", "single"} {
-		t.Run(route, func(t *testing.T) {
-			t.Setenv("RANDFEAT_CUDA_ROUTE", route)
-			b, err := gpu.Open(0)
-			if err != nil {
-				t.Fatal(err)
+	eachRoute(t, func(t *testing.T) {
+		b := open(t, 0)
+		for _, check := range kerneltest.Checks() {
+			t.Run(check.Name, func(t *testing.T) { must(t, check.Run(b)) })
+		}
+	})
+}
+
+// program queues operations on views that it takes from a layout, and names its results.
+type program func(l *kernels.Layout) (queue func(b kernels.Backend), results []kernels.Matrix)
+
+// requireSameAsCPU runs p on both backends, and compares its results.
+func requireSameAsCPU(t *testing.T, device kernels.Backend, needs kernels.Needs, p program) {
+	t.Helper()
+	host, err := cpu.New(cpu.Options{})
+	must(t, err)
+	defer host.Close()
+	var layout kernels.Layout
+	queue, results := p(&layout)
+	needs.Values = layout.Values()
+	for _, b := range []kernels.Backend{host, device} {
+		must(t, b.Reserve(needs))
+		queue(b)
+	}
+	for i, m := range results {
+		got, want := download(t, device, m), download(t, host, m)
+		for j := range want {
+			if !(math.Abs(got[j]-want[j]) <= 1e-11*max(1, math.Abs(want[j]))) {
+				t.Fatalf("entry %d of result %d is %v, want %v", j, i, got[j], want[j])
 			}
-			defer b.Close()
-			for _, check := range kerneltest.Checks() {
-				t.Run(check.Name, func(t *testing.T) {
-					if err := check.Run(b); err != nil {
-						t.Error(err)
-					}
-				})
+		}
+	}
+}
+
+// draw fills m with normal draws, which differ between items. ids is 1×1 for each.
+func draw(b kernels.Backend, m, ids kernels.Matrix) {
+	numbers := make([]float64, ids.Batch)
+	for i := range numbers {
+		numbers[i] = float64(i)
+	}
+	b.Upload(ids, numbers)
+	b.Normal(kernels.Normal{Dst: m, Replicates: ids, Seed: 3})
+}
+
+// inverseProgram inverts the Cholesky factors of random Gram matrices.
+func inverseProgram(batch, order int) program {
+	return func(l *kernels.Layout) (func(kernels.Backend), []kernels.Matrix) {
+		ids, failed, sums := l.Matrix(batch, 1, 1), l.Matrix(batch, 1, 1), l.Matrix(batch, order, 1)
+		a, gram, inverse := l.Matrix(batch, order, order), l.Matrix(batch, order, order), l.Matrix(batch, order, order)
+		return func(b kernels.Backend) {
+			draw(b, a, ids)
+			b.Product(kernels.Product{Dst: gram.Lower(), A: a, B: a.T(), Alpha: 1 / float64(order)})
+			b.Map(kernels.Map{Dst: gram.Diagonal(), Alpha: 1, Beta: 1})
+			b.Cholesky(kernels.Cholesky{A: gram, Failed: failed})
+			b.InvertLower(kernels.InvertLower{Dst: inverse, L: gram})
+			b.RowSums(kernels.RowSums{Dst: sums, A: inverse, Alpha: 1})
+		}, []kernels.Matrix{failed, inverse, sums}
+	}
+}
+
+func TestOrdersOnBothSidesOfTheUsualThreshold(t *testing.T) {
+	for _, size := range []struct{ batch, order int }{{3, 300}, {2, 1061}} {
+		requireSameAsCPU(t, open(t, 0), kernels.Needs{Batch: size.batch, Order: size.order}, inverseProgram(size.batch, size.order))
+	}
+}
+
+func TestBatchBeyondTheGridLimit(t *testing.T) {
+	const batch = 66_000
+	requireSameAsCPU(t, open(t, 0), kernels.Needs{Batch: batch}, func(l *kernels.Layout) (func(kernels.Backend), []kernels.Matrix) {
+		ids, a, square, tall := l.Matrix(batch, 1, 1), l.Matrix(batch, 2, 2), l.Matrix(batch, 2, 2), l.Matrix(batch, 5, 17)
+		return func(b kernels.Backend) {
+			draw(b, a, ids)
+			b.Product(kernels.Product{Dst: square, A: a, B: a, Alpha: 1})
+			b.Mirror(kernels.Mirror{A: square})
+			b.Map(kernels.Map{Dst: tall, A: ids, Alpha: 2})
+		}, []kernels.Matrix{square, tall}
+	})
+}
+
+func TestRowsBeyondTheGridLimit(t *testing.T) {
+	const rows = 8*65_535 + 9
+	requireSameAsCPU(t, open(t, 0), kernels.Needs{Batch: 1}, func(l *kernels.Layout) (func(kernels.Backend), []kernels.Matrix) {
+		ids, row, tall, sums := l.Matrix(1, 1, 1), l.Matrix(1, 1, rows), l.Matrix(1, rows, 17), l.Matrix(1, 1, 18)
+		return func(b kernels.Backend) {
+			draw(b, row, ids)
+			b.Map(kernels.Map{Dst: tall, A: row.T(), Alpha: 1})
+			b.RowSums(kernels.RowSums{Dst: sums.ColRange(0, 17).T(), A: tall.T(), B: tall.T(), Alpha: 1})
+			b.RowSums(kernels.RowSums{Dst: sums.Col(17), A: row, Alpha: -2, Max: true})
+		}, []kernels.Matrix{sums, tall.RowRange(rows-20, rows)}
+	})
+}
+
+// A rank-one matrix leaves Householder's method columns of pure rounding, which
+// shrink until their squares underflow.
+func TestBasisOfASingularMatrixIsOrthogonal(t *testing.T) {
+	eachRoute(t, func(t *testing.T) {
+		const n = 70
+		requireSameAsCPU(t, open(t, 0), kernels.Needs{Batch: 1, Order: n, Shifts: 1}, func(l *kernels.Layout) (func(kernels.Backend), []kernels.Matrix) {
+			a, basis, tridiagonal := l.Matrix(1, n, n), l.Matrix(1, n, n), l.Matrix(1, 2, n)
+			return func(b kernels.Backend) {
+				b.Map(kernels.Map{Dst: a, Alpha: 0.1})
+				b.Tridiagonalize(kernels.Tridiagonalize{A: a, Basis: basis, T: tridiagonal})
+				b.Product(kernels.Product{Dst: a, A: basis, B: basis.T(), Alpha: 1})
+			}, []kernels.Matrix{a}
+		})
+	})
+}
+
+func TestIndicesBeyond32Bits(t *testing.T) {
+	if !inChild(t, "RANDFEAT_STANDIN_MEMORY_MB=81920") {
+		return
+	}
+	b := open(t, 0)
+	const apart = 1 << 32 // a 32-bit index would make the two items one
+	must(t, b.Reserve(kernels.Needs{Values: apart + 64, Batch: 2}))
+	far := func(offset int) kernels.Matrix {
+		return kernels.Matrix{Offset: offset, Batch: 2, Rows: 2, Cols: 2, BatchStride: apart, RowStride: 2, ColStride: 1}
+	}
+	a, square := far(0), far(8)
+	b.Upload(a, []float64{1, 2, 3, 4, 5, 6, 7, 8})
+	b.Product(kernels.Product{Dst: square, A: a, B: a, Alpha: 1})
+	b.Mirror(kernels.Mirror{A: square})
+	b.Map(kernels.Map{Dst: square, A: a, Alpha: -1, Beta: 1})
+	b.RowSums(kernels.RowSums{Dst: square.Col(0), A: a, Alpha: 100, Beta: 1})
+	if got, want := download(t, b, square), []float64{306, 13, 712, 18, 1162, 85, 1584, 98}; !slices.Equal(got, want) {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}
+
+func TestHandlesOnTwoDevicesMoveBetweenThreads(t *testing.T) {
+	if !inChild(t, "RANDFEAT_STANDIN_DEVICES=2") {
+		return
+	}
+	var handles errgroup.Group
+	for i := range 4 {
+		b := open(t, i%2)
+		handles.Go(func() error {
+			for _, check := range kerneltest.Checks()[:3] {
+				result := make(chan error)
+				go func() {
+					runtime.LockOSThread() // never unlocked, so the thread ends and the next check has another
+					result <- check.Run(b)
+				}()
+				if err := <-result; err != nil {
+					return err
+				}
 			}
+			return nil
 		})
 	}
+	must(t, handles.Wait())
 }

@@ -27,8 +27,17 @@ func (h *handle) mapEntries(op kernels.Map) {
 	if dst.Rows > 1 && (dst.Cols == 1 || dst.RowStride < dst.ColStride) {
 		dst, a, b = dst.T(), a.T(), b.T() // so that threads run along memory
 	}
-	h.launch(device.Map, cover(dst.Batch, dst.Rows, dst.Cols, columnsPerThread),
+	h.launch(kernelFor(op.F, device.MapStraight, device.MapCurved), cover(dst.Batch, dst.Rows, dst.Cols, columnsPerThread),
 		dst, a, b, dst.Batch, dst.Rows, dst.Cols, op.F, op.Alpha, op.Beta)
+}
+
+// kernelFor chooses between the two kernels of an operation that applies f.
+func kernelFor(f kernels.Func, straight, curved device.Kernel) device.Kernel {
+	kinked := f.Activation == kernels.ReLU || f.Activation == kernels.LeakyReLU || f.Activation == kernels.Abs
+	if f.Kind == kernels.Identity || kinked && (f.Kind == kernels.Activate || f.Kind == kernels.Slope) {
+		return straight
+	}
+	return curved
 }
 
 func (h *handle) ArcCosine(op kernels.ArcCosine) {

@@ -82,12 +82,16 @@ func (h *handle) plan(needs kernels.Needs) plan {
 // promise that a smaller order needs less, so this asks about a ladder of them and
 // adds a margin. An order that it refuses counts for nothing, and fails when used.
 func (h *handle) solverSize(needs kernels.Needs) (most nvidia.Size) {
-	if h.closed || needs.Order <= h.tuning.small {
+	least := h.tuning.small
+	if needs.Shifts > 0 {
+		least = h.tuning.smallReduction
+	}
+	if h.closed || needs.Order <= least {
 		return most
 	}
 	_ = h.card.within(func() error { // a lost context fails Reserve too
 		// No card holds a matrix of an order over 2²⁰.
-		for order := min(needs.Order, 1<<20); order > h.tuning.small; order = order * 7 / 8 {
+		for order := min(needs.Order, 1<<20); order > least; order = order * 7 / 8 {
 			if size, err := h.solver.CholeskySize(order, order); err == nil {
 				most = nvidia.Size{Device: max(most.Device, size.Device), Host: max(most.Host, size.Host)}
 			}

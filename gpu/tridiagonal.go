@@ -9,7 +9,7 @@ import (
 
 func (h *handle) Tridiagonalize(op kernels.Tridiagonalize) {
 	h.run(op.Check(h.memory.needs), func() {
-		if n := op.A.Rows; n > device.MaxReducedOrder || h.tuning.singly(n, op.A.Batch) {
+		if h.tuning.reducesSingly(op.A.Rows, op.A.Batch) {
 			h.tridiagonalizeSingly(op)
 		} else {
 			h.tridiagonalizeBatched(op)

@@ -27,29 +27,39 @@ type tuning struct {
 	// Orders up to small are always batched, and those over large never are. Between
 	// them, a batch of fewer than few items goes to the libraries one item at a time.
 	small, large, few int
+	// smallReduction is small for Tridiagonalize, whose kernel gives an item one block.
+	smallReduction int
 }
 
 func chooseTuning(memory int64) (tuning, error) {
+	t := tuning{tile: 4096, strip: 128, longRow: 2048, small: 1024, large: 4096, few: 8, smallReduction: 512}
+	if memory < 15<<30 {
+		t.tile = 2048
+	}
 	switch route := os.Getenv(routeVariable); route {
 	case "":
-		t := tuning{tile: 4096, strip: 128, longRow: 2048, small: 512, large: 4096, few: 8}
-		if memory < 15<<30 {
-			t.tile = 2048
-		}
 		return t, nil
 	case "batched":
-		return tuning{tile: 48, strip: 8, longRow: 64, small: device.MaxReducedOrder, large: 4096}, nil
+		t.few = 0
 	case "single":
-		return tuning{tile: 48, strip: 8, longRow: 64, small: 1, large: 1}, nil
+		t.small, t.large, t.smallReduction = 1, 1, 1
 	default:
-		return tuning{}, fmt.Errorf("unknown %s %q: choose batched or single", routeVariable, route)
+		return t, fmt.Errorf("unknown %s %q: choose batched or single", routeVariable, route)
 	}
+	t.tile, t.strip, t.longRow = 48, 8, 64
+	return t, nil
 }
 
 // singly reports whether matrices of this order fill the card better one at a time,
 // in routines that have no batched form, than together.
 func (t tuning) singly(order, batch int) bool {
 	return order > t.large || order > t.small && batch < t.few
+}
+
+// reducesSingly is singly for Tridiagonalize.
+func (t tuning) reducesSingly(order, batch int) bool {
+	t.small, t.large = t.smallReduction, min(t.large, device.MaxReducedOrder)
+	return t.singly(order, batch)
 }
 
 // stripWidth is the width of the strips of a triangle. The work wasted on the other

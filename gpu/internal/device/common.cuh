@@ -22,9 +22,27 @@ struct View {
   INLINE bool present() const { return data != nullptr; }
 };
 
-// VIEW declares the four parameters that carry a View, and UNPACK assembles it.
+// VIEW declares the four parameters that carry a View, and AS_VIEW assembles them.
 #define VIEW(v) double *v##_data, Index v##_items, Index v##_rows, Index v##_cols
-#define UNPACK(v) const View v{v##_data, v##_items, v##_rows, v##_cols}
+#define AS_VIEW(v) View{v##_data, v##_items, v##_rows, v##_cols}
+#define UNPACK(v) const View v = AS_VIEW(v)
+
+// Walk steps through a row, `lanes` columns at a time. An absent operand,
+// whose strides are 0, reads as 1.
+struct Walk {
+  double* at;
+  Index step;
+
+  INLINE Walk(const View& v, Index item, Index row, Index col, int lanes)
+      : at(v.present() ? &v(item, row, col) : nullptr), step(v.col_stride * lanes) {}
+
+  // next reads an entry, if it is wanted, and moves on.
+  INLINE double next(bool wanted) {
+    const double value = wanted && at ? *at : 1;
+    at += step;
+    return value;
+  }
+};
 
 // The values of kernels.Shape.
 enum Shape { full, lower, upper };
@@ -75,11 +93,15 @@ __device__ __noinline__ double curved(int kind, int activation, double x) {
   }
 }
 
-// apply is kernels.Func.At.
-INLINE double apply(int kind, int activation, double x) {
+// straight is the identity, and the activations and slopes that are piecewise linear.
+INLINE double straight(int kind, int activation, double x) {
   if (kind == identity) return x;
-  if (kind < activate || activation > absolute) return curved(kind, activation, x);
   const double below = activation == relu ? 0 : activation == leaky_relu ? leaky_slope : -1;
   if (kind == activate) return x < 0 ? (activation == relu ? 0 : below * x) : x;
   return x > 0 ? 1 : x < 0 || activation == leaky_relu ? below : 0;
 }
+
+// Function is straight or curved, which between them are kernels.Func.At. Each has its
+// own kernels, because those of straight wait for memory alone, and with fewer
+// registers they keep more loads in flight.
+using Function = double(int kind, int activation, double x);

@@ -22,11 +22,13 @@ type Kernel string
 
 // The kernels.
 const (
-	Map                Kernel = "map"
+	MapStraight        Kernel = "map_straight"
+	MapCurved          Kernel = "map_curved"
 	ArcCosine          Kernel = "arc_cosine"
 	Series             Kernel = "series"
 	Normal             Kernel = "normal"
-	RowSums            Kernel = "row_sums"
+	RowSumsStraight    Kernel = "row_sums_straight"
+	RowSumsCurved      Kernel = "row_sums_curved"
 	CholeskyPanel      Kernel = "cholesky_panel"
 	FlagFailures       Kernel = "flag_failures"
 	InvertDiagonal     Kernel = "invert_diagonal"
@@ -42,8 +44,9 @@ const (
 // Kernels lists every kernel.
 func Kernels() []Kernel {
 	return []Kernel{
-		Map, ArcCosine, Series, Normal, RowSums, CholeskyPanel, FlagFailures, InvertDiagonal, Mirror,
-		Tridiagonalize, MultiplyReflectors, FactorShifted, SolveShifted, TraceShifted, WeighDiagonal,
+		MapStraight, MapCurved, ArcCosine, Series, Normal, RowSumsStraight, RowSumsCurved,
+		CholeskyPanel, FlagFailures, InvertDiagonal, Mirror, Tridiagonalize, MultiplyReflectors,
+		FactorShifted, SolveShifted, TraceShifted, WeighDiagonal,
 	}
 }
 

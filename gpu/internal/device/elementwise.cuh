@@ -3,29 +3,34 @@
 
 constexpr int chunk = 4;
 
-KERNEL(256) map(VIEW(dst), VIEW(a), VIEW(b), Index items, Index rows, Index cols,
-                Index kind, Index activation, double alpha, double beta) {
-  UNPACK(dst);
-  UNPACK(a);
-  UNPACK(b);
+template <Function apply>
+INLINE void map_entries(View dst, View a, View b, Index items, Index rows, Index cols,
+                        int kind, int activation, double alpha, double beta) {
   for_each<chunk>(items, rows, cols, [&](Index item, Index row, Index first) {
+    const int lanes = blockDim.x, left = min(cols - first, Index(chunk) * lanes);
+    Walk from_a(a, item, row, first, lanes), from_b(b, item, row, first, lanes), from_dst(dst, item, row, first, lanes);
+    double* out = from_dst.at;
     double x[chunk], factor[chunk], old[chunk];
 #pragma unroll
     for (int i = 0; i < chunk; i++) {
-      const Index col = first + i * blockDim.x;
-      x[i] = col < cols && a.present() ? a(item, row, col) : 1;
-      factor[i] = col < cols && b.present() ? b(item, row, col) : 1;
-      old[i] = col < cols && beta != 0 ? dst(item, row, col) : 0;
+      x[i] = from_a.next(i * lanes < left);
+      factor[i] = from_b.next(i * lanes < left);
+      old[i] = from_dst.next(i * lanes < left && beta != 0);
     }
 #pragma unroll
-    for (int i = 0; i < chunk; i++) {
-      const Index col = first + i * blockDim.x;
-      if (col >= cols) break;
-      const double value = a.present() ? apply(kind, activation, x[i]) : 1;
-      dst(item, row, col) = alpha * value * factor[i] + beta * old[i];
-    }
+    for (int i = 0; i < chunk && i * lanes < left; i++, out += from_dst.step)
+      *out = alpha * (a.present() ? apply(kind, activation, x[i]) : 1) * factor[i] + beta * old[i];
   });
 }
+
+#define MAP_KERNEL(apply, blocks)                                                                      \
+  KERNEL(256, blocks) map_##apply(VIEW(dst), VIEW(a), VIEW(b), Index items, Index rows, Index cols,    \
+                                  Index kind, Index activation, double alpha, double beta) {           \
+    map_entries<apply>(AS_VIEW(dst), AS_VIEW(a), AS_VIEW(b), items, rows, cols, kind, activation, alpha, beta); \
+  }
+
+MAP_KERNEL(straight, 4)
+MAP_KERNEL(curved, 3)
 
 // load_clipped reads a chunk of a row, clipped to [−1, 1], with zeros from column
 // `end` on. NaN stays NaN.
@@ -41,8 +46,8 @@ INLINE void load_clipped(double (&x)[chunk], const double* row, Index first, Ind
 // arc_even is √(1−x²) + x·asin x − 1, without its cancellation near 0.
 INLINE double arc_even(double x) { return x * (asin(x) - x / (1 + sqrt((1 - x) * (1 + x)))); }
 
-KERNEL(256) arc_cosine(VIEW(dst), VIEW(left), VIEW(right), Index items, Index rows, Index cols,
-                       Index shape, double linear, double even) {
+KERNEL(256, 4) arc_cosine(VIEW(dst), VIEW(left), VIEW(right), Index items, Index rows, Index cols,
+                          Index shape, double linear, double even) {
   UNPACK(dst);
   UNPACK(left);
   UNPACK(right);

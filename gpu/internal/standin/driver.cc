@@ -26,15 +26,19 @@ Registry<CUstream_st> streams;
 
 const char* text_setting(const char* name) { return getenv((std::string("RANDFEAT_STANDIN_") + name).c_str()); }
 
-// Injection is RANDFEAT_STANDIN_FAIL: call[:nth[:status]].
-struct Injection {
-  char call[64] = "";
-  int countdown = 1, status = CUDA_ERROR_UNKNOWN;
-
-  Injection() {
-    if (const char* text = text_setting("FAIL")) sscanf(text, "%63[^:]:%d:%d", call, &countdown, &status);
-  }
-};
+// inject follows RANDFEAT_STANDIN_FAIL, which is call[:nth[:status]]. Calls count from
+// when it took its value, so that a test can set it in its own process.
+int inject(const std::string& call) {
+  static std::string rule;
+  static int calls;
+  const char* text = text_setting("FAIL");
+  if (!text) return 0;
+  if (rule != text) rule = text, calls = 0;
+  char target[64] = "";
+  int nth = 1, status = CUDA_ERROR_UNKNOWN;
+  sscanf(text, "%63[^:]:%d:%d", target, &nth, &status);
+  return call == target && ++calls == nth ? status : 0;
+}
 
 // find_devices honours CUDA_VISIBLE_DEVICES, whose list ends at its first bad entry.
 void find_devices() {
@@ -80,9 +84,8 @@ long setting(const char* name, long fallback) {
 
 int record(const std::string& call) {
   static const int log = text_setting("LOG") ? open(text_setting("LOG"), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644) : -1;
-  static Injection injection;
   if (log >= 0) dprintf(log, "%d %s\n", thread_context ? thread_context->number : -1, call.c_str());
-  return call == injection.call && --injection.countdown == 0 ? injection.status : 0;
+  return inject(call);
 }
 
 void report(const std::string& call, const Refusal& refusal) {

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t page = 64 << 10, guard = 1 << 30, alignment = 256;
 // Beyond this many bytes at each end, new memory is left untouched, so that tests
 // can address a card's worth of it.
-constexpr size_t most_poisoned = 512 << 20;
+constexpr size_t most_poisoned = 256 << 20;
 
 size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
 

@@ -71,7 +71,8 @@ struct HostKernel {
 
 #define ENTRY(name) {#name, device::name}
 const std::map<std::string, HostKernel> host_kernels{
-    ENTRY(map), ENTRY(arc_cosine), ENTRY(series), ENTRY(normal), ENTRY(row_sums), ENTRY(mirror),
+    ENTRY(map_straight), ENTRY(map_curved), ENTRY(row_sums_straight), ENTRY(row_sums_curved),
+    ENTRY(arc_cosine), ENTRY(series), ENTRY(normal), ENTRY(mirror),
     ENTRY(cholesky_panel), ENTRY(flag_failures), ENTRY(invert_diagonal), ENTRY(tridiagonalize), ENTRY(multiply_reflectors),
     ENTRY(factor_shifted), ENTRY(solve_shifted), ENTRY(trace_shifted), ENTRY(weigh_diagonal),
 };

@@ -1,0 +1,20 @@
+//go:build !cuda
+
+package gpu_test
+
+import (
+	"testing"
+
+	"github.com/randfeat/randfeat/gpu"
+)
+
+func TestWithoutTheTagEveryFunctionSaysSo(t *testing.T) {
+	_, devicesErr := gpu.Devices()
+	_, versionsErr := gpu.Versions()
+	_, openErr := gpu.Open(0)
+	for _, err := range []error{devicesErr, versionsErr, openErr} {
+		if err == nil || err.Error() != "not built with CUDA" {
+			t.Errorf("got %v", err)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+//go:build cuda
+
+package gpu_test
+
+import (
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/randfeat/randfeat/gpu"
+	"github.com/randfeat/randfeat/kernels"
+	"github.com/randfeat/randfeat/solver"
+)
+
+const (
+	childVariable = "RANDFEAT_TEST_CHILD"
+	logVariable   = "RANDFEAT_STANDIN_LOG"
+	routeVariable = "RANDFEAT_CUDA_ROUTE"
+)
+
+// eachRoute runs test with the usual thresholds, and with each set of lowered ones.
+func eachRoute(t *testing.T, test func(t *testing.T)) {
+	for name, route := range map[string]string{"usual": "", "batched": "batched", "single": "single"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv(routeVariable, route)
+			test(t)
+		})
+	}
+}
+
+// inChild reports whether this is a process of the test's own, on the stand-in with
+// the given NAME=value settings. If not, it runs the test in such a process. The
+// driver and the libraries are loaded once, so each setting needs a new one.
+func inChild(t *testing.T, settings ...string) bool {
+	t.Helper()
+	if os.Getenv(childVariable) == t.Name() {
+		return true
+	}
+	pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
+	args := []string{"env", childVariable + "=" + t.Name(), logVariable + "=" + filepath.Join(t.TempDir(), "log")}
+	args = append(append(args, settings...), os.Args[0], "-test.v", "-test.run="+pattern)
+	child := exec.CommandContext(t.Context(), "./with-standin", args...)
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "CUDA_VISIBLE_DEVICES=") && !strings.HasPrefix(variable, "RANDFEAT_STANDIN_") {
+			child.Env = append(child.Env, variable)
+		}
+	}
+	if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()+" ") {
+		t.Errorf("on the stand-in: %v\n%s", err, output)
+	}
+	return false
+}
+
+// counts is how often each call was made, and each "device call".
+type counts map[string]int
+
+// record returns the calls that the stand-in receives while f runs.
+func record(t *testing.T, f func()) counts {
+	t.Helper()
+	before, _ := os.ReadFile(os.Getenv(logVariable)) // absent before the first call
+	f()
+	after, err := os.ReadFile(os.Getenv(logVariable))
+	must(t, err)
+	calls := counts{}
+	for line := range strings.Lines(string(after[len(before):])) {
+		line = strings.TrimSpace(line)
+		_, call, _ := strings.Cut(line, " ")
+		calls[line]++
+		calls[call]++
+	}
+	return calls
+}
+
+func (c counts) copies() int {
+	return c["cuMemcpyHtoDAsync"] + c["cuMemcpyDtoHAsync"] + c["cuMemcpy2DAsync"]
+}
+
+func (c counts) products() int { return c["cublasDgemm"] + c["cublasDgemmStridedBatched"] }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// mustFail requires an error of one line that contains want.
+func mustFail(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		t.Fatalf("got error %v, want one line with %q", err, want)
+	}
+}
+
+func open(t *testing.T, index int) kernels.Backend {
+	t.Helper()
+	b, err := gpu.Open(index)
+	must(t, err)
+	t.Cleanup(func() { must(t, b.Close()) })
+	return b
+}
+
+func download(t *testing.T, b kernels.Backend, m kernels.Matrix) []float64 {
+	t.Helper()
+	values := make([]float64, m.Len())
+	must(t, b.Download(values, m))
+	return values
+}
+
+var defaultMetrics = []solver.Metric{solver.Risk, solver.PPV, solver.NL2, solver.CICoverage}
+
+// plan has one ReLU cell for each penalty.
+func plan(t *testing.T, b kernels.Backend, d, n, width int, metrics []solver.Metric, lambdas ...float64) *solver.Plan {
+	t.Helper()
+	e := solver.Experiment{Design: solver.Sphere, Signal: 1, Seed: 1, Level: 0.95, Metrics: metrics}
+	for _, lambda := range lambdas {
+		e.Cells = append(e.Cells, solver.Cell{D: d, Samples: n, Features: width, Lambda: lambda, Noise: 0.2})
+	}
+	p, err := solver.NewPlan(e, b.Info().Tile)
+	must(t, err)
+	return p
+}
+
+// penaltyPath is long enough to be solved from one tridiagonal form.
+func penaltyPath() (lambdas []float64) {
+	for i := range 40 {
+		lambdas = append(lambdas, math.Pow(10, float64(i)/8-4))
+	}
+	return lambdas
+}
+
+var pathMetrics = []solver.Metric{solver.Risk, solver.PPV, solver.NL2}
