@@ -208,6 +208,7 @@ func (e *extraction) readFields() error {
 			return err
 		}
 	}
+	e.explainSecondHeader()
 	e.flagTotals()
 	return e.settleFaults()
 }

@@ -69,33 +69,60 @@ func (e *extraction) flagRagged() {
 	}
 }
 
+// explainSecondHeader rewords the fault of a first row that has words where numbers belong.
+func (e *extraction) explainSecondHeader() {
+	words := 0
+	for _, f := range e.fields() {
+		if f.kind != numeric {
+			continue
+		}
+		if cell := e.cell(f.column, 0); isNumber(cell) || nearNumber(cell) {
+			return
+		} else if !isMissing(cell) {
+			words++
+		}
+	}
+	if e.headed && words > 1 && !e.faults.final {
+		e.faults.first = e.place(0) + " has no numbers, so it may hold units, or be the header under a title (see --skip-lines)"
+	}
+}
+
+// leastTerms is how many values a sum needs before matching it is no coincidence.
+const leastTerms = 5
+
 // flagTotals flags a last row that adds up the others, as spreadsheets often end. It must
-// be labelled so, or else be the sum in every numeric column of a table of some size.
+// be labelled so, or else be the sum of several values in every numeric column.
 func (e *extraction) flagTotals() {
 	last := e.rows - 1
 	if e.lines == nil || last < 2 || e.faults.final {
 		return
 	}
-	columns, sums := 0, 0
+	var terms []int
 	for _, f := range e.fields() {
-		if f.kind != numeric {
-			continue
-		}
-		sum, size := 0.0, 0.0
-		for _, v := range f.numbers[:last] {
-			if !math.IsNaN(v) {
-				sum, size = sum+v, size+math.Abs(v)
-			}
-		}
-		if columns++; sum != 0 && math.Abs(f.numbers[last]-sum) <= 1e-4*math.Abs(sum)+1e-12*size {
-			sums++
+		if f.kind == numeric {
+			terms = append(terms, termsOfTotal(f.numbers))
 		}
 	}
 	labelled := slices.ContainsFunc(e.columns, func(c column) bool {
 		label := strings.TrimSuffix(fold(e.cell(&c, last)), ":")
 		return slices.Contains([]string{"total", "totals", "grand total", "sum"}, label)
 	})
-	if labelled && sums > 0 || last >= 5 && columns > 1 && sums == columns {
+	if labelled && len(terms) > 0 && slices.Max(terms) > 0 || len(terms) > 1 && slices.Min(terms) >= leastTerms {
 		e.faults.flag(last, "", func() string { return e.place(last) + " holds the totals of the rows above it" })
 	}
+}
+
+// termsOfTotal returns the number of non-zero values that the last value is the sum of, up
+// to a spreadsheet's rounding, or 0 if it is not their sum.
+func termsOfTotal(values []float64) int {
+	last, sum, terms := len(values)-1, 0.0, 0
+	for _, v := range values[:last] {
+		if v != 0 && !math.IsNaN(v) {
+			sum, terms = sum+v, terms+1
+		}
+	}
+	if math.Abs(values[last]-sum) < 1e-4*math.Abs(sum) {
+		return terms
+	}
+	return 0
 }

@@ -163,8 +163,6 @@ func (e *extraction) numberFault(f *field, row int) string {
 		cause = "is not a number where the decimal mark is a point (see --decimal)"
 	case row == 0 && !e.headed:
 		cause += " (if this line names the columns, pass --header yes)"
-	case row == 0 && !nearNumber(cell):
-		cause += " (this line may hold units, or be the header: see --skip-lines)"
 	}
 	return fmt.Sprintf("%s: %s %s", e.cellPlace(f, row), quote(cell), cause)
 }

@@ -140,25 +140,31 @@ func (s *sample) commentHeader(r record) []string {
 
 // areNames reports whether fields are too unlike the data for one typo to explain it.
 func (s *sample) areNames(fields []string) bool {
-	numbers, words, levels := 0, 0, 0
+	numbers, words := 0, 0
 	for j, field := range fields[:min(len(fields), s.width)] {
 		switch {
 		case !s.numeric[j]:
-			if s.isLevel(j, field) {
-				levels++
-			}
 		case isNumber(field):
 			numbers++
 		case !isMissing(field) && !nearNumber(field):
 			words++
 		}
 	}
-	return s.numericColumns() == 0 || words > 1 && words > numbers || words == 1 && numbers == 0 && levels == 0
+	if words != 1 || numbers > 0 {
+		return s.numericColumns() == 0 || words > 1 && words > numbers
+	}
+	// One word could be the typo, if the line's other texts are found in the data too.
+	for j, field := range fields[:min(len(fields), s.width)] {
+		if !s.numeric[j] && s.isLevel(j, field) {
+			return false
+		}
+	}
+	return true
 }
 
-// isLevel reports whether the body has this text in column j.
+// isLevel reports whether a record's text in column j is also that of another, full record.
 func (s *sample) isLevel(j int, text string) bool {
-	return text != "" && slices.ContainsFunc(s.body, func(r record) bool { return r.fields[j] == text })
+	return text != "" && countFunc(s.records, func(r record) bool { return len(r.fields) >= s.width && r.fields[j] == text }) > 1
 }
 
 func (s *sample) numericColumns() int { return countFunc(s.numeric, func(is bool) bool { return is }) }
@@ -183,7 +189,7 @@ func (s *sample) mayBeData(r record) bool {
 	if isComment(r.raw) {
 		return false
 	}
-	if r.filled() == s.width || len(r.fields) >= s.width && (r.filled() > 1 && s.delimiter != spaces || s.width > 0 && s.isLevel(0, r.fields[0])) {
+	if r.filled() == s.width || len(r.fields) >= s.width && (r.filled() > 1 && s.delimiter != spaces || s.isLevel(0, r.fields[0])) {
 		return true
 	}
 	words := strings.FieldsFunc(r.raw, func(c rune) bool { return strings.ContainsRune(" \t,;|\"", c) })

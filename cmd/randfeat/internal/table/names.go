@@ -61,6 +61,9 @@ func (x index) named(name string) (*column, error) {
 	case len(matches) > 1:
 		return nil, fmt.Errorf("%s could be column %s or %s of %s: match its letter case",
 			quote(name), quote(matches[0].name), quote(matches[1].name), x.table.source)
+	case !x.table.headed && x.table.title != "":
+		return nil, fmt.Errorf("%s has no column %s: its columns are 1 to %d, since %s does not give one name for each (a name that holds the delimiter needs quotes)",
+			x.table.source, quote(name), len(x.table.columns), x.table.title)
 	case !x.table.headed && x.table.lines != nil:
 		return nil, fmt.Errorf("%s has no column %s: no header was found, so its columns are 1 to %d (if %s names them, pass --header yes)",
 			x.table.source, quote(name), len(x.table.columns), x.table.place(0))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"codeberg.org/sbinet/npyio/npy"
@@ -18,7 +19,7 @@ var errArrayHeader = errors.New("the .npy header is damaged")
 
 // elementReaders read n elements, by NumPy's type code without its byte order.
 var elementReaders = map[string]func(*npy.Reader, int) ([]float64, error){
-	"f8": readElements[float64], "f4": readElements[float32],
+	"f8": readElements[float64], "f4": readElements[float32], "f2": readHalves,
 	"i8": readElements[int64], "i4": readElements[int32], "i2": readElements[int16], "i1": readElements[int8],
 	"u8": readElements[uint64], "u4": readElements[uint32], "u2": readElements[uint16], "u1": readElements[uint8],
 	"b1": readBooleans,
@@ -106,6 +107,23 @@ type element interface {
 
 func readElements[T element](r *npy.Reader, n int) ([]float64, error) {
 	return readChunks(r, n, func(v T) float64 { return float64(v) })
+}
+
+// readHalves reads float16 as its bits, since npyio misreads its subnormal values.
+func readHalves(r *npy.Reader, n int) ([]float64, error) {
+	r.Header.Descr.Type = strings.Replace(r.Header.Descr.Type, "f2", "u2", 1)
+	return readChunks(r, n, func(bits uint16) float64 {
+		sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&0x1f), float64(bits&0x3ff)
+		switch {
+		case exponent == 0:
+			return sign * math.Ldexp(fraction, -24)
+		case exponent < 0x1f:
+			return sign * math.Ldexp(1024+fraction, exponent-25)
+		case fraction == 0:
+			return math.Inf(int(sign))
+		}
+		return math.NaN()
+	})
 }
 
 func readBooleans(r *npy.Reader, n int) ([]float64, error) {

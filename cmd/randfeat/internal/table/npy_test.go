@@ -25,18 +25,20 @@ func array(t *testing.T, dtype, fortran, shape string, values any) string {
 func TestArrays(t *testing.T) {
 	const want = "1|2|3 [1 2 3 4 5 6]"
 	readings := map[string]reading{
-		"column-major": {text: array(t, ">f8", "True", "(2, 3)", []float64{1, 4, 2, 5, 3, 6}), want: want},
-		"1-D":          {text: array(t, "<i2", "False", "(2,)", []int16{-1, 2}), want: "1 [-1 2]"},
-		"booleans":     {text: array(t, "|b1", "False", "(2,)", []bool{true, false}), want: "1 [1 0]"},
-		"NaN":          {text: array(t, "<f8", "False", "(2, 2)", []float64{1, 2, 3, math.NaN()}), err: `row 2, column "2"`},
-		"categories":   {text: array(t, "<f8", "False", "(2,)", []float64{7, 3}), sel: Selection{Categorical: []string{"1"}}, want: "1[7] [1 0]"},
-		"3-D":          {text: array(t, "<f8", "False", "(1, 1, 1)", []float64{1}), err: "3 dimensions"},
-		"complex":      {text: array(t, "<c16", "False", "(1,)", []float64{1, 2}), err: `type is "<c16"`},
-		"no rows":      {text: array(t, "<f8", "False", "(0, 3)", []float64{}), err: "no rows"},
-		"huge":         {text: array(t, "<f8", "False", "(4294967296, 4294967296)", []float64{1}), err: "limit"},
-		"short":        {text: array(t, "<f8", "False", "(1000000, 20)", []float64{1}), err: "ends before"},
-		"long":         {text: array(t, "<f8", "False", "(1,)", []float64{1, 2}), err: "goes on after"},
-		"huge header":  {text: "\x93NUMPY\x02\x00\xff\xff\xff\xff{", err: "header is damaged"},
+		"column-major":  {text: array(t, ">f8", "True", "(2, 3)", []float64{1, 4, 2, 5, 3, 6}), want: want},
+		"1-D":           {text: array(t, "<i2", "False", "(2,)", []int16{-1, 2}), want: "1 [-1 2]"},
+		"half":          {text: array(t, ">f2", "False", "(4,)", []uint16{0x3e00, 0xc000, 0, 0x0001}), want: "1 [1.5 -2 0 5.960464477539063e-08]"},
+		"infinite half": {text: array(t, "<f2", "False", "(2,)", []uint16{0x3e00, 0x7c00}), err: "not finite"},
+		"booleans":      {text: array(t, "|b1", "False", "(2,)", []bool{true, false}), want: "1 [1 0]"},
+		"NaN":           {text: array(t, "<f8", "False", "(2, 2)", []float64{1, 2, 3, math.NaN()}), err: `row 2, column "2"`},
+		"categories":    {text: array(t, "<f8", "False", "(2,)", []float64{7, 3}), sel: Selection{Categorical: []string{"1"}}, want: "1[7] [1 0]"},
+		"3-D":           {text: array(t, "<f8", "False", "(1, 1, 1)", []float64{1}), err: "3 dimensions"},
+		"complex":       {text: array(t, "<c16", "False", "(1,)", []float64{1, 2}), err: `type is "<c16"`},
+		"no rows":       {text: array(t, "<f8", "False", "(0, 3)", []float64{}), err: "no rows"},
+		"huge":          {text: array(t, "<f8", "False", "(4294967296, 4294967296)", []float64{1}), err: "limit"},
+		"short":         {text: array(t, "<f8", "False", "(1000000, 20)", []float64{1}), err: "ends before"},
+		"long":          {text: array(t, "<f8", "False", "(1,)", []float64{1, 2}), err: "goes on after"},
+		"huge header":   {text: "\x93NUMPY\x02\x00\xff\xff\xff\xff{", err: "header is damaged"},
 	}
 	for dtype, values := range map[string]any{
 		"f8": []float64{1, 2, 3, 4, 5, 6}, "f4": []float32{1, 2, 3, 4, 5, 6},

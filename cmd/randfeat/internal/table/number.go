@@ -29,7 +29,7 @@ func parseNumber(text string, mark byte) (float64, numberForm) {
 	if text == "" || text[0] < utf8.RuneSelf && text[0] > '9' {
 		return 0, notNumber
 	}
-	text = strings.Map(plainRune, width.Fold.String(text))
+	text = fortranExponent.Replace(strings.Map(plainRune, width.Fold.String(text)))
 	if value, ok := parsePlain(text, mark); ok {
 		return value, plain
 	}
@@ -53,6 +53,8 @@ func parseNumber(text string, mark byte) (float64, numberForm) {
 	}
 	return value, grouped
 }
+
+var fortranExponent = strings.NewReplacer("D+", "e+", "D-", "e-")
 
 // parsePlain is strconv.ParseFloat without its infinities, NaN and hexadecimal.
 func parsePlain(text string, mark byte) (float64, bool) {

@@ -18,9 +18,10 @@ func (t *Table) parse() error {
 	if err != nil || l.data == len(s.records) {
 		return cmp.Or(s.err, err, errNoRows)
 	}
-	if len(l.titles) > 0 {
+	if n := len(l.titles); n > 0 {
+		t.title = quote(l.titles[n-1].raw)
 		t.notes = append(t.notes, fmt.Sprintf("passed over %s above the table, from line %d: %s",
-			count(len(l.titles), "line"), l.titles[0].line, quote(strings.TrimRight(l.titles[0].raw, ",;\t| "))))
+			count(n, "line"), l.titles[0].line, quote(strings.TrimRight(l.titles[0].raw, ",;\t| "))))
 	}
 	t.delimiter, t.headed = s.delimiter, l.names != nil
 	t.columns = make([]column, max(s.width, len(l.names)))

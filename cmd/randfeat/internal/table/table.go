@@ -37,7 +37,9 @@ type Table struct {
 	rows    int
 	// headed says that the names came from the file.
 	headed bool
-	notes  []string
+	// title is the last line that was passed over above the table, quoted, or "".
+	title string
+	notes []string
 
 	// Of a text table only:
 	text      string

@@ -79,7 +79,7 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 		"thousands commas":    strings.Replace(clean, "1250.5", `"1,250.5"`, 1),
 		"thousands points":    "a;b;y\n1,5;2;3\n-4;1.250,5;6\n7;8;9,25\n",
 		"thousands spaces":    "a;b;y\n1,5;2;3\n−4;1\u00a0250,5;6\n７;8;9,25\n",
-		"exponents and signs": "a,b,y\n15e-1,+2,3.\n-.4E1,1.2505e+03,6\n7,8,9.25\n",
+		"exponents and signs": "a,b,y\n15e-1,+2,3.\n-.4E1,1.2505D+03,6\n7,8,9.25\n",
 		"title":               "Results, 2024\n\nRun by,lab\n" + clean,
 		"padded title":        "Results,,\nRows,3,\n,,\n" + clean,
 		"title of 3 words":    "my nice data\n" + strings.ReplaceAll(clean, ",", " "),
@@ -116,7 +116,9 @@ func TestHeaders(t *testing.T) {
 		"refused":            {text: "a,b\n1,2\n3,4\n", options: Options{Header: "no"}, err: `line 1, column "1": "a" is not a number`},
 		"repeated names":     {text: "x,x,x.1,\n1,2,3,4\n", want: "x|x.2|x.1|4 [1 2 3 4]", note: `"x.2"`},
 		"a name too few":     {text: "a,b\n5,2,3\n1,5,6\n9,5,6\n", err: "has 2 fields, but the rows have 3"},
-		"units":              {text: "a,b\nkg,m\n1,2\n3,4\n", err: `line 2, column "a": "kg" is not a number (this line may hold units`},
+		"spaces in names":    {text: "fixed acid y\n1 2\n3 4\n", sel: Selection{Target: "y"}, err: `"fixed acid y" does not give one name for each`},
+		"typo beside text":   {text: "abc,p\n1,p\n2,q\n3,q\n", err: `line 1, column "1": "abc" is not a number`},
+		"units":              {text: "a,b\nkg,m\n1,2\n3,4\n", err: "line 2 has no numbers, so it may hold units"},
 		"skipped":            {text: "1,2\na,b\n3,4\n", options: Options{SkipLines: 1}, want: "a|b [3 4]"},
 		"only a header":      {text: "a,b\n", err: "no rows"},
 		"empty":              {text: "\n\n", err: "no rows"},
@@ -143,6 +145,8 @@ func TestFaultsAreNamedOrCounted(t *testing.T) {
 		"lines in a field": {text: "a,b\n1,\"p\r\nq\"\nx,p\n2,p\n", err: `line 4, column "a"`},
 		"no complete row":  {text: "a,b\n1,\n,2\n3,?\n", options: drop, err: "no row is complete"},
 		"empty column":     {text: "a,b,c\n1,,2\n3,,4\n", err: `column "b" has no values`},
+		"bare totals":      {text: "a,b\n1,2\n1,2\n1,2\n1,2\n1,2\n5,10\n", err: "line 7 holds the totals"},
+		"not totals":       {text: "a,b\n0,1\n1,0\n0,0\n0,0\n0,0\n1,1\n", want: "a|b [0 1 1 0 0 0 0 0 0 0 1 1]"},
 		"totals":           {text: "g,a\np,1\nq,2\nTotal,3\n", err: "line 4 holds the totals"},
 	})
 	d, err := extract(holes, drop, Selection{})
