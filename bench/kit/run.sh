@@ -123,7 +123,7 @@ run_step() {
 	0) verdict=PASS note=$(grep -o 'target [0-9.]* \(met\|MISSED\)' "$log" | paste -sd,) ;;
 	"$skipped") verdict=SKIP note=$(sed -n 's/^skipped: //p' "$log") ;;
 	124 | 137) note="killed; its limit is $2 s" ;;
-	*) note=$(tail -n 1 "$log") ;;
+	*) note=$(grep -m1 -E '^randfeat:|^  line |FAILED|DISAGREE|ERROR SUMMARY: [1-9]' "$log" || echo "see below") ;;
 	esac
 	printf '%s  %-12s %4d s%s\n' $verdict "$1" $((SECONDS - start)) "${note:+  $note}" | tee -a "$KIT_WORK/summary"
 	{ printf '\n== %s ==\n' "$1" && cat "$log"; } >>"$KIT_WORK/details"

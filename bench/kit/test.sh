@@ -25,7 +25,7 @@ check() {
 
 # run_kit STATUS VARIABLE=VALUE... runs the kit without Go on the PATH, and expects an exit status.
 run_kit() {
-	env PATH=/usr/bin:/bin "${@:2}" "$kit/run.sh" --small report.txt
+	env PATH=/usr/bin:/bin "${@:2}" "$kit/run.sh" --small report.txt >/dev/null
 	(($? == $1)) || { cat report.txt && false; }
 }
 

@@ -11,6 +11,7 @@ torch) python=${TORCH_PYTHON:-${PYTHON:-}} && set -- torch pytorch ;;
 *) echo "usage: $0 numpy|torch" >&2 && exit 2 ;;
 esac
 if [ -z "$python" ]; then
-	python=$("$(dirname "$0")/../conda-env.sh" "$@" python=3.12 numpy scipy)/bin/python
+	python=$("$(dirname "$0")/../conda-env.sh" "$@" python=3.12 numpy scipy)/bin/python ||
+		{ echo "set PYTHON to use an interpreter of your own" >&2 && exit 1; }
 fi
 echo "$python"

@@ -52,7 +52,7 @@ func (f fakeGPU) Cholesky(op kernels.Cholesky) {
 func (f fakeGPU) InvertLower(op kernels.InvertLower) {
 	f.Backend.InvertLower(op)
 	if f.fault == "inverse" {
-		f.Backend.Mirror(kernels.Mirror{A: op.Dst})
+		f.Mirror(kernels.Mirror{A: op.Dst})
 	}
 }
 
