@@ -102,6 +102,10 @@ func inspect(folder store.Folder, asked *grid) (g *grid, exists bool, err error)
 	} else if err != nil {
 		return nil, false, fieldError("out", "%v", err)
 	}
+	parts, err := folder.Parts()
+	if err != nil {
+		return nil, false, fieldError("out", "%v", err)
+	}
 	m, err := readManifest(folder)
 	switch {
 	case err == nil:
@@ -115,6 +119,12 @@ func inspect(folder store.Folder, asked *grid) (g *grid, exists bool, err error)
 	for _, entry := range entries {
 		if name := entry.Name(); name != store.PartsDir && name != "lost+found" && !strings.HasPrefix(name, ".") {
 			return nil, false, fieldError("out", "%s is not empty (it holds %s) and has no %s: choose a new or empty folder", folder, name, manifestName)
+		}
+	}
+	// Parts that have lost their manifest get a new one only from their own study.
+	if len(parts) > 0 {
+		if err := asked.newResults().read(parts, whole); errors.Is(err, store.ErrForeign) {
+			return nil, false, fieldError("out", "%s has no %s, and holds the parts of another study", folder, manifestName)
 		}
 	}
 	return asked, false, nil

@@ -137,6 +137,23 @@ func TestPartsOfAnotherStudyAreNeverMixedIn(t *testing.T) {
 	wantError(t, err, "", firstPart(dir), "another study")
 }
 
+func TestPartsOutliveTheirManifest(t *testing.T) {
+	dir, spec := t.TempDir(), tinySpec(3)
+	mustRun(t, spec, Options{Dir: dir, Shard: whole})
+	if err := os.Remove(filepath.Join(dir, manifestName)); err != nil {
+		t.Fatal(err)
+	}
+	other, unchanged := spec, watch(t, dir)
+	other.Seed = 2
+	_, err := attempt(t, other, Options{Dir: dir})
+	wantError(t, err, "out", "another study")
+	unchanged()
+	if out := mustRun(t, spec, Options{Dir: dir}); out.computed != 0 {
+		t.Errorf("%d replicates were computed again", out.computed)
+	}
+	wantUndisturbed(t, dir, spec)
+}
+
 func TestMergeWithoutPartsKeepsTheTables(t *testing.T) {
 	dir := t.TempDir()
 	mustRun(t, tinySpec(2), Options{Dir: dir})

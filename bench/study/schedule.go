@@ -108,10 +108,12 @@ func cpuShares(threads, fit, pending int, operations float64) (workers, replicat
 }
 
 func (c *crew) gpuStage(pending int) (stage, error) {
-	if err := c.open(c.hardware.MaxWorkers()); err != nil {
+	devices := c.hardware.MaxWorkers()
+	affordable := max(1, int(min(headroom*c.memory.spare()/driverBytes, float64(devices))))
+	if err := c.open(affordable); err != nil {
 		return stage{}, err
 	}
-	s := stage{replicates: pending, batches: make([]int, len(c.workers))}
+	s := stage{replicates: pending, batches: make([]int, affordable), crowded: affordable < devices}
 	var tooSmall error
 	for i, w := range c.workers {
 		batch, err := c.largestBatch(w)
@@ -128,13 +130,14 @@ func (c *crew) gpuStage(pending int) (stage, error) {
 		return stage{}, tooSmall
 	}
 	share := ceilDiv(pending, s.workers())
+	s.hostBytes = driverBytes * float64(affordable)
 	for i, w := range c.workers {
 		if s.batches[i] == 0 {
 			continue
 		}
 		// Equal batches, so that the devices finish together and none ends on a stub.
 		s.batches[i] = ceilDiv(share, ceilDiv(share, s.batches[i]))
-		s.hostBytes += driverBytes + c.workerHostBytes(w.plan, s.batches[i])
+		s.hostBytes += c.workerHostBytes(w.plan, s.batches[i])
 		s.deviceBytes = max(s.deviceBytes, float64(w.backend.Footprint(w.plan.Needs(s.batches[i]))))
 	}
 	if s.hostBytes > c.memory.spare() {

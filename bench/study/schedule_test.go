@@ -135,6 +135,14 @@ func TestBatchesFitAndAreEven(t *testing.T) {
 	}
 }
 
+func TestGPUsAreLeftOutWhenHostMemoryIsShort(t *testing.T) {
+	j := (&fakeRack{capacity: []float64{99, 99, 99, 99}}).job(t, tinySpec(1), Options{})
+	j.crew.memory.free = 2.5 * driverBytes
+	if s, err := j.crew.nextStage(100); err != nil || !slices.Equal(s.batches, []int{50, 50}) || !s.crowded {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
 func TestAnyHardwareGivesTheSameRows(t *testing.T) {
 	spec := tinySpec(75)
 	want := rows(mustRun(t, spec, Options{Workers: 1}).Results)

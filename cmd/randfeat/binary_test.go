@@ -124,8 +124,8 @@ func (p program) killTwentyTimes(t *testing.T, dir string) {
 		}
 		seen := storedReplicates(dir)
 		proc.signal(t, syscall.SIGKILL)
-		if proc.Wait(); proc.ProcessState.Exited() {
-			t.Fatalf("run %d ended by itself: %s", kill, &proc.stderr)
+		if err := proc.Wait(); proc.ProcessState.Exited() {
+			t.Fatalf("run %d ended by itself: %v: %s", kill, err, &proc.stderr)
 		}
 		if now := storedReplicates(dir); now < max(seen, stored) {
 			t.Fatalf("kill %d left %d replicates of %d", kill, now, max(seen, stored))

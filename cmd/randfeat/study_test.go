@@ -24,7 +24,7 @@ func studyFile(t *testing.T, dir, name string) string {
 }
 
 func TestStudyRefusesBadInput(t *testing.T) {
-	lines := map[string]string{"report": "folder", "report a b": "folder", "studdy": "studdy", "study extra": "extra"}
+	lines := map[string]string{"report": "folder", "report a b": "folder", "stud": "stud", "study extra": "extra"}
 	for flag, values := range map[string][]string{
 		"d":           {"0", "1", "-4", "1e9", "inf", ""},
 		"n":           {"0", "ten", "300 --psi2 3"},

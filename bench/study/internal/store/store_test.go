@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -108,7 +109,7 @@ func TestAFailedReplacementKeepsTheOldFile(t *testing.T) {
 	f, full := newFolder(t), errors.New("disk full")
 	write := func(text string, outcome error) error {
 		return f.Replace("table", func(w io.Writer) error {
-			io.WriteString(w, text)
+			fmt.Fprint(w, text)
 			return outcome
 		})
 	}

@@ -87,7 +87,7 @@ func NewWriter(w io.Writer, format Format, columns ...string) *Writer {
 		writer.csv = csv.NewWriter(writer.out)
 		writer.err = writer.csv.Write(header)
 	case JSON:
-		writer.out.WriteByte('[')
+		fmt.Fprint(writer.out, "[")
 	default:
 		writer.table = newTable(columns)
 	}
@@ -124,7 +124,7 @@ func (w *Writer) Close() error {
 	case CSV:
 		w.csv.Flush()
 	case JSON:
-		w.out.WriteString("\n]\n")
+		fmt.Fprint(w.out, "\n]\n")
 	default:
 		w.table.print(w.out)
 	}
@@ -136,12 +136,12 @@ func (w *Writer) Close() error {
 
 func (w *Writer) jsonRow(values []any) error {
 	if w.rows > 0 {
-		w.out.WriteByte(',')
+		fmt.Fprint(w.out, ",")
 	}
-	w.out.WriteString("\n  {")
+	fmt.Fprint(w.out, "\n  {")
 	for i, v := range values {
 		if i > 0 {
-			w.out.WriteString(", ")
+			fmt.Fprint(w.out, ", ")
 		}
 		key, err := json.Marshal(w.columns[i])
 		if err != nil {

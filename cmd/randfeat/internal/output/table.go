@@ -1,9 +1,9 @@
 package output
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -49,7 +49,7 @@ func (t *table) add(values []any) {
 	t.rows = append(t.rows, row)
 }
 
-func (t *table) print(out *bufio.Writer) {
+func (t *table) print(out io.Writer) {
 	widths := make([]int, len(t.isText))
 	for _, row := range t.rows {
 		for i, field := range row {
@@ -65,8 +65,7 @@ func (t *table) print(out *bufio.Writer) {
 				row[i] = padding + field
 			}
 		}
-		out.WriteString(strings.TrimRight(strings.Join(row, "  "), " "))
-		out.WriteByte('\n')
+		fmt.Fprintln(out, strings.TrimRight(strings.Join(row, "  "), " "))
 	}
 }
 
