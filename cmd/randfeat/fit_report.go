@@ -57,7 +57,7 @@ func (r fitReport) writeSummary(w io.Writer) error {
 	}
 	fmt.Fprintf(out, "Target         %s\n", output.Printable(about.Target))
 	fmt.Fprintf(out, "Method         %s\n", methodTitles[about.Method])
-	fmt.Fprintf(out, "Data           %d rows (%d distinct), %d inputs\n", about.Rows, r.DistinctRows, r.Inputs)
+	fmt.Fprintf(out, "Data           n = %d rows (%d distinct), d = %d\n", about.Rows, r.DistinctRows, r.Inputs)
 	fmt.Fprintf(out, "Features       %d %s\n", about.Features, about.Activation)
 	fmt.Fprintf(out, "Lambda         %.3g (%s)\n", about.Lambda, chosen)
 	fmt.Fprintf(out, "Residual SD    %.4g on %.1f degrees of freedom\n", math.Sqrt(r.Variance), r.DOF)

@@ -48,7 +48,7 @@ func addTableFlags(cmd *cobra.Command) *tableFlags {
 		f.options.Activation = &activation
 		return err
 	}}, "activation", "the features' activation (default gelu, or relu with --raw)")
-	flags.StringVar(&f.covariance, "covariance", "", "use the papers' intervals, for inputs with this known covariance: `identity|FILE`")
+	flags.StringVar(&f.covariance, "covariance", "", "use the papers' intervals, with the inputs' known covariance in `FILE`, or \"identity\"")
 	flags.BoolVar(&f.raw, "raw", false, "the papers' model to the letter: no centring, scaling, bias or intercept")
 	flags.StringVar(&f.weights, "weights", "", "`FILE` with the features' weights, a row for each, instead of random ones")
 	flags.StringVar(&f.bias, "bias", "", "`FILE` with the features' biases, instead of random ones")

@@ -62,6 +62,9 @@ func (p *predictCommand) run(cmd *cobra.Command, modelPath, dataPath string) err
 	if err != nil {
 		return err
 	}
+	for _, row := range data.Rows {
+		p.options.RowNumbers = append(p.options.RowNumbers, row+1)
+	}
 	var predictions []tabular.Prediction
 	var warnings []tabular.Warning
 	err = withBackend(cmd, p.backend, func(b kernels.Backend, progress func(float64)) (err error) {
@@ -80,7 +83,7 @@ func (p *predictCommand) run(cmd *cobra.Command, modelPath, dataPath string) err
 	}
 	rows := output.NewWriter(cmd.OutOrStdout(), *p.format, columns...)
 	for i, f := range predictions {
-		rows.Row([]any{f.Mean, f.PPV, f.Lower, f.Upper, data.Rows[i] + 1, f.Extrapolates}[:len(columns)]...)
+		rows.Row([]any{f.Mean, f.PPV, f.Lower, f.Upper, p.options.RowNumbers[i], f.Extrapolates}[:len(columns)]...)
 	}
 	return rows.Close()
 }

@@ -167,6 +167,34 @@ func TestRawWithCovariance(t *testing.T) {
 	}
 }
 
+// The inputs follow an autoregression about a mean of 5, and outnumber the rows.
+func TestKnownCovarianceCovers(t *testing.T) {
+	const n, d, replicates, rho = 50, 60, 40, 0.6
+	covariance := mat.NewDense(d, d, nil)
+	covariance.Apply(func(i, j int, _ float64) float64 { return math.Pow(rho, math.Abs(float64(i-j))) }, covariance)
+	covered := 0.0
+	for seed := range uint64(replicates) {
+		data, x := curved(100+seed, n, d)
+		for i := range n {
+			row := x.RawRowView(i)
+			noise := data.Y[i] - row[0] - row[1]*row[1]
+			for j := 1; j < d; j++ {
+				row[j] = rho*row[j-1] + math.Sqrt(1-rho*rho)*row[j]
+			}
+			floats.AddConst(5, row)
+			data.Y[i] = floats.Sum(row)/10 + noise
+		}
+		for _, c := range fit(t, data, tabular.Options{Method: tabular.KnownCovariance, Covariance: covariance, Features: 100, Seed: seed}).Coefficients {
+			if c.Lower <= 0.1 && 0.1 <= c.Upper {
+				covered += 1.0 / (replicates * d)
+			}
+		}
+	}
+	if covered < 0.92 || covered > 0.97 {
+		t.Errorf("95%% intervals cover %.3f", covered)
+	}
+}
+
 // Holm's adjusted p-value is the largest Bonferroni p-value of any set that holds the slope.
 func TestHolmIsClosedBonferroni(t *testing.T) {
 	data, _ := curved(12, 70, 6)
@@ -245,6 +273,7 @@ func TestBadInputIsAClearError(t *testing.T) {
 		{good, tabular.Options{Method: "other"}, "method", "unknown"},
 		{good, tabular.Options{Activation: new(kernels.Activation(99))}, "activation", "unknown"},
 		{good, tabular.Options{Features: -1}, "features", "from 1"},
+		{tabular.Data{X: mat.NewDense(30, 2000, nil), Y: good.Y}, tabular.Options{Features: 100_000}, "features", "at most 50000"},
 		{good, tabular.Options{Level: 95}, "level", "between 0 and 1"},
 		{good, tabular.Options{Lambda: new(math.NaN())}, "lambda", "NaN"},
 		{good, tabular.Options{Lambda: new(0.0)}, "lambda", "only the raw method"},
@@ -281,6 +310,7 @@ func TestBadPredictionsAndContrasts(t *testing.T) {
 		"takes 2 columns":       {x: x.T()},
 		"column 2 is NaN":       {x: mat.NewDense(1, 2, []float64{0, math.NaN()})},
 		"level: ":               {x, tabular.PredictOptions{Level: 1}},
+		"1 row numbers":         {x, tabular.PredictOptions{RowNumbers: []int{1}}},
 		"interval: unknown int": {x, tabular.PredictOptions{Interval: "other"}},
 	} {
 		if _, _, err := r.Model.Predict(t.Context(), b, c.x, c.o); err == nil || !strings.Contains(err.Error(), want) {

@@ -96,8 +96,17 @@ const (
 type PredictOptions struct {
 	Interval IntervalKind
 	Level    float64
+	// RowNumbers, if set, numbers each row in messages, in place of 1, 2, ….
+	RowNumbers []int
 	// Progress, if set, is told the share of the work done, from 0 to 1.
 	Progress func(done float64)
+}
+
+func (o PredictOptions) rowNumber(i int) int {
+	if o.RowNumbers == nil {
+		return i + 1
+	}
+	return o.RowNumbers[i]
 }
 
 // Prediction is the forecast for one row.
@@ -122,6 +131,9 @@ func (m *Model) Predict(ctx context.Context, b kernels.Backend, x mat.Matrix, o 
 	if cols != len(h.Names) {
 		return nil, nil, fmt.Errorf("the model takes %d columns, not %d", len(h.Names), cols)
 	}
+	if o.RowNumbers != nil && len(o.RowNumbers) != rows {
+		return nil, nil, fmt.Errorf("there are %d row numbers for %d rows", len(o.RowNumbers), rows)
+	}
 	if err := checkMatrix(x); err != nil {
 		return nil, nil, fmt.Errorf("inputs: %w", err)
 	}
@@ -145,10 +157,10 @@ func (m *Model) Predict(ctx context.Context, b kernels.Backend, x mat.Matrix, o 
 	}
 	for i, p := range predictions {
 		if sum := p.Mean + p.PPV; math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return nil, nil, fmt.Errorf("row %d lies so far from the data that its prediction overflows", i+1)
+			return nil, nil, fmt.Errorf("row %d lies so far from the data that its prediction overflows", o.rowNumber(i))
 		}
 	}
-	return predictions, append(warnings, extrapolationWarning(predictions)...), nil
+	return predictions, append(warnings, extrapolationWarning(predictions, o)...), nil
 }
 
 // multiplier is an interval's half-width over √(1 + uᵀVu).

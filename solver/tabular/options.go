@@ -33,6 +33,8 @@ const (
 	DefaultLevel    = 0.95
 	// MaxFeatures bounds the width N.
 	MaxFeatures = 100_000
+	// MaxWeights bounds N·d.
+	MaxWeights = 100_000_000
 	// MaxMagnitude bounds every number in a table, so that its square is finite.
 	MaxMagnitude = 1e100
 )

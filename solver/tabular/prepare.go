@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -67,6 +68,9 @@ func prepare(ctx context.Context, data Data, o Options) (*table, error) {
 	}
 	if data, err = data.resolve(); err != nil {
 		return nil, err
+	}
+	if d := len(data.Names); d > MaxWeights/o.Features {
+		return nil, fieldError("features", "%d inputs allow at most %d features, not %d", d, MaxWeights/d, o.Features)
 	}
 	if _, spread := design.Moments(data.Y); spread == 0 {
 		return nil, errors.New("the target is constant, so there is nothing to fit")
@@ -205,17 +209,18 @@ func (t *table) weights() (*mat.Dense, error) {
 func (t *table) drawWeights(replicate uint32) *mat.Dense {
 	o, d := t.options, len(t.columns)
 	w := mat.NewDense(o.Features, d+1, nil)
-	for j := range d {
-		scale := 1 / math.Sqrt(float64(d))
-		if o.Method != Raw {
-			scale *= t.orientation(j)
-		}
-		for k := range o.Features {
-			w.Set(k, j, scale*kernels.NormalAt(o.Seed, replicate, weightArray, k, j))
-		}
+	scale := slices.Repeat([]float64{1 / math.Sqrt(float64(d))}, d)
+	for j := 0; j < d && o.Method != Raw; j++ {
+		scale[j] *= t.orientation(j)
 	}
-	for k := 0; k < o.Features && o.Method != Raw; k++ {
-		w.Set(k, d, kernels.NormalAt(o.Seed, replicate, biasArray, k, 0))
+	for k := range o.Features {
+		row := w.RawRowView(k)
+		for j := range d {
+			row[j] = scale[j] * kernels.NormalAt(o.Seed, replicate, weightArray, k, j)
+		}
+		if o.Method != Raw {
+			row[d] = kernels.NormalAt(o.Seed, replicate, biasArray, k, 0)
+		}
 	}
 	return w
 }

@@ -74,12 +74,12 @@ func (t *table) designWarnings() []Warning {
 	if repeats := t.rows - t.groups.Len(); repeats > 0 {
 		w.add(DuplicateRows, "duplicate rows: %d of %d repeat the inputs of an earlier row, and are held out with it", repeats, t.rows)
 	}
-	if lone := t.loneRows(); len(lone) > 0 {
-		w.add(UntestedRows, "data rows that alone determine a coefficient, and so cannot be held out: %s", list(lone))
+	if lone := t.loneRows(); lone > 0 {
+		w.add(UntestedRows, "rows that alone determine a coefficient, as the only row of a category does, cannot be held out: %d of %d", lone, t.rows)
 	}
 	switch d := len(t.columns); {
 	case t.slopes == OLSSlopes:
-		w.add(FewRowsForSlopes, "%d rows are fewer than %d for each of %d inputs, so the slopes are OLS's, and assume a linear truth", t.rows, rowsPerSlope, d)
+		w.add(FewRowsForSlopes, "fewer than %d rows for each input (n = %d, d = %d), so the slopes are OLS's, and assume a linear truth", rowsPerSlope, t.rows, d)
 	case t.slopes == NoSlopes:
 		w.add(FewRowsForSlopes, "%d rows are too few for slopes of %d inputs unless their covariance is given; the model can still predict", t.rows, d)
 	case t.slopes == PaperSlopes && t.contradictsCovariance():
@@ -108,14 +108,13 @@ func (t *table) coarseColumns() []string {
 	return coarse
 }
 
-func (t *table) loneRows() []string {
+func (t *table) loneRows() (lone int) {
 	if t.slopes != AverageSlopes {
-		return nil
+		return 0
 	}
-	var lone []string
 	for group, slack := range engine.Slack(t.basis.Q) {
 		if slack == 0 && t.groups.Size[group] == 1 {
-			lone = append(lone, strconv.Itoa(t.groups.First[group]+1))
+			lone++
 		}
 	}
 	return lone
@@ -159,11 +158,11 @@ func fewRowsWarning(rows int, level float64) Warning {
 		level, rows, math.Ceil(level/(1-level)-1e-9))}
 }
 
-func extrapolationWarning(predictions []Prediction) []Warning {
+func extrapolationWarning(predictions []Prediction, o PredictOptions) []Warning {
 	var rows []string
 	for i, p := range predictions {
 		if p.Extrapolates {
-			rows = append(rows, strconv.Itoa(i+1))
+			rows = append(rows, strconv.Itoa(o.rowNumber(i)))
 		}
 	}
 	if len(rows) == 0 {

@@ -80,7 +80,7 @@ func TestRowsThatTheLinearPartFitsExactly(t *testing.T) {
 	data.X = appendColumn(x, func(i int) float64 { return float64(1 - min(1, max(i-41, 41-i))) })
 	for _, width := range routeWidths {
 		r := fit(t, data, tabular.Options{Features: width})
-		wantWarning(t, r.Warnings, tabular.UntestedRows, ": 42")
+		wantWarning(t, r.Warnings, tabular.UntestedRows, ": 1 of 100")
 		if c := r.Coefficients[0]; !(c.Lower < 1 && 1 < c.Upper && math.Abs(c.Estimate-1) < 0.1 && r.HeldOutRMSE < 0.6) {
 			t.Errorf("N %d: held-out RMSE %v, coefficients %+v", width, r.HeldOutRMSE, r.Coefficients)
 		}

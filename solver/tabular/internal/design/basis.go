@@ -34,7 +34,7 @@ type Dependency struct {
 }
 
 // NewBasis factors the intercept and the first columns columns of z, in order, by
-// Gram–Schmidt done twice.
+// Gram–Schmidt, done twice where the first pass cancels.
 func NewBasis(ctx context.Context, z *mat.Dense, columns int, groups Groups) (*Basis, error) {
 	most := columns + 1
 	q, r := mat.NewDense(most, groups.Len(), nil), mat.NewDense(most, most, nil)
@@ -54,7 +54,9 @@ func NewBasis(ctx context.Context, z *mat.Dense, columns int, groups Groups) (*B
 		length := floats.Norm(v, 2)
 		earlier := top(q, rank, groups.Len())
 		parts := project(earlier, v)
-		floats.Add(parts, project(earlier, v))
+		if floats.Norm(v, 2) < length/math.Sqrt2 {
+			floats.Add(parts, project(earlier, v))
+		}
 		left := floats.Norm(v, 2)
 		if left <= dependence*length {
 			b.Dependent = append(b.Dependent, Dependency{j, b.involved(top(r, rank, rank), parts)})
