@@ -1,3 +1,5 @@
+//go:build cuda
+
 // Package nvidia loads NVIDIA's libraries at run time, and binds the calls that
 // gorgonia.org/cu lacks or gets wrong: cuBLAS, cuSOLVER, launches and pitched copies.
 //

@@ -173,7 +173,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     const long capability = setting("CAPABILITY", 90);
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) *value = capability / 10;
     else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) *value = capability % 10;
-    else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_PITCH) *value = max_pitch();
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MAX_PITCH) *value = max_pitch;
     else require(false, "the stand-in lacks this attribute");
   });
 }

@@ -124,7 +124,7 @@ CUresult cuMemcpyDtoHAsync(void* dst, CUdeviceptr src, size_t bytes, CUstream st
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* p, CUstream stream) {
   return serve_driver("cuMemcpy2DAsync", [&] {
     require(std::min(p->srcPitch, p->dstPitch) >= p->WidthInBytes, "a pitch is less than the width");
-    require(std::max(p->srcPitch, p->dstPitch) <= max_pitch(), "a pitch is over the device's limit");
+    require(std::max(p->srcPitch, p->dstPitch) <= max_pitch, "a pitch is over the device's limit");
     require(!p->srcXInBytes && !p->srcY && !p->dstXInBytes && !p->dstY, "the stand-in lacks offsets");
     const bool upload = p->srcMemoryType == CU_MEMORYTYPE_HOST && p->dstMemoryType == CU_MEMORYTYPE_DEVICE;
     const bool download = p->srcMemoryType == CU_MEMORYTYPE_DEVICE && p->dstMemoryType == CU_MEMORYTYPE_HOST;

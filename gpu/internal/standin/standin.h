@@ -57,7 +57,7 @@ namespace standin {
 long setting(const char* name, long fallback);
 
 inline size_t capacity() { return size_t(setting("MEMORY_MB", 1024)) << 20; }
-inline size_t max_pitch() { return setting("MAX_PITCH", INT32_MAX); }
+constexpr size_t max_pitch = INT32_MAX;
 
 // record logs a call, and returns the status that is injected into it, or 0.
 int record(const std::string& call);
