@@ -53,7 +53,7 @@ func (o *Options) resolve(spec Spec) (*grid, error) {
 	switch {
 	case !o.Shard.valid():
 		return nil, fieldError("shard", "%v", errShard)
-	case !(o.TargetMCSE >= 0 && o.TargetMCSE < 1):
+	case !(o.TargetMCSE >= 0 && o.TargetMCSE <= 1):
 		return nil, fieldError("target-mcse", "must lie between 0 and 1, not %v", o.TargetMCSE)
 	case o.TargetMCSE > 0 && o.sharded:
 		return nil, fieldError("target-mcse", "cannot be used with shards, since none of them sees all the replicates")

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"runtime"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,12 +65,7 @@ func addStudyFlags(cmd *cobra.Command) *studyFlags {
 	addLevelFlag(cmd, &f.spec.Level)
 	addSeedFlag(cmd, &f.spec.Seed)
 	addCountFlag(cmd, &f.spec.Replicates, 1, study.MaxReplicates, "replicates", "independent repetitions of every cell")
-	flags.Var(&parsedFlag{"number", "", func(text string) (err error) {
-		if f.targetMCSE, err = strconv.ParseFloat(text, 64); err != nil || !(f.targetMCSE > 0 && f.targetMCSE < 1) {
-			return errors.New("must lie strictly between 0 and 1")
-		}
-		return nil
-	}}, "target-mcse", "stop before --replicates once each MCSE is at most this share of its mean")
+	addNumberFlag(cmd, &f.targetMCSE, 1e-15, 1, "target-mcse", "stop before --replicates once each MCSE is at most this share of its mean")
 	f.backend = addBackendFlags(cmd)
 	flags.Var(&parsedFlag{"folder", "", func(text string) error {
 		if f.out = text; text == "" {
