@@ -50,13 +50,13 @@ func baek1(j *job) error {
 	square := s.cell(paperPsi2, small)
 	x, y := s.pairs(series{square, solver.PPV}, series{s.cell(1.5*paperPsi2, small), solver.PPV})
 	unstable := sample.VarianceRatio(x, y, j.Level)
-	j.claim("But at finite d it is unstable there.", found(above(unstable, 1), "its variance at N = n is %s times that at 3n/2", show(unstable)))
+	j.claim("But at finite d it is unstable there.", found(aboveOne(unstable), "its variance at N = n is %s times that at 3n/2", show(unstable)))
 	j.claim("Elsewhere the limit describes it (means within 10%).", s.nearLimit(solver.PPV, 0.1, square))
 	var wider []finding
 	for _, lambda := range spec.Lambda {
 		cell := s.cell(widest, lambda)
 		ratio := s.ratio(series{cell, solver.PPV}, series{cell, solver.Risk})
-		wider = append(wider, found(above(ratio, 1), "λ = %v: at N = 3n, ppv is %s times the risk", lambda, show(ratio)))
+		wider = append(wider, found(aboveOne(ratio), "λ = %v: at N = 3n, ppv is %s times the risk", lambda, show(ratio)))
 	}
 	j.claim("Without noise, a wide model's PPV exceeds its risk.", wider...)
 	return nil

@@ -116,7 +116,7 @@ func allBetween(what string, cells []sample.Estimate, low, high float64) finding
 		what, short(least.Value), short(most.Value), len(cells), short(least.Lower), short(most.Upper))
 }
 
-func above(e sample.Estimate, x float64) Verdict { return between(e, x, math.Inf(1)) }
+func aboveOne(ratio sample.Estimate) Verdict { return between(ratio, 1, math.Inf(1)) }
 
 // atLeast judges a statistic that is NaN when the sample is too small.
 func atLeast(x, least float64) Verdict {

@@ -94,7 +94,7 @@ func (s simulation) limit(cell int, m solver.Metric) float64 {
 func (s simulation) peak(m solver.Metric, lambda float64) finding {
 	at := func(relativeWidth float64) series { return series{s.cell(relativeWidth*paperPsi2, lambda), m} }
 	narrower, wider := s.ratio(at(1), at(0.5)), s.ratio(at(1), at(1.5))
-	return found(both(above(narrower, 1), above(wider, 1)),
+	return found(both(aboveOne(narrower), aboveOne(wider)),
 		"%s at N = n is %s times that at n/2, and %s times that at 3n/2", m, show(narrower), show(wider))
 }
 

@@ -59,7 +59,7 @@ For fluctuations, --d is the ladder as a list, or its top, which is halved down 
 	addSizesFlag(cmd, &r.settings.D, "d", "input dimension of the simulations (default 100)")
 	addCountFlag(cmd, &r.settings.Replicates, 1, study.MaxReplicates, "replicates", "replicates of each cell (default the figure's own)")
 	r.settings.Lambda = papers.DefaultLambda
-	addNumberFlag(cmd, &r.settings.Lambda, 1/solver.MaxMagnitude, solver.MaxMagnitude, "lambda", "penalty of baek-3 and fluctuations, which the paper leaves open")
+	addNumberFlag(cmd, &r.settings.Lambda, 1e-12, 1e8, "lambda", "penalty of baek-3 and fluctuations, which the paper leaves open")
 	addSeedFlag(cmd, &r.settings.Seed)
 	addLevelFlag(cmd, &r.settings.Level)
 	r.backend = addBackendFlags(cmd)

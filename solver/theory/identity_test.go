@@ -35,7 +35,7 @@ func TestRiskFollowsFromTheTrainingError(t *testing.T) {
 			moved.Lambda *= math.Exp(logFactor)
 			return mustPoint(t, moved).TrainError
 		}, 0, &fd.Settings{Formula: fd.Central, Step: 2e-5})
-		near(t, "nl2", m, p.NL2, (p.TrainError-slope)*math.Pow(p.PPV/p.TrainError, 2), 1e-7)
+		near(t, "nl2", m, p.NL2, (p.TrainError-slope)*p.PPV*p.PPV/(p.TrainError*p.TrainError), 1e-7)
 	})
 }
 

@@ -30,5 +30,5 @@ func Overlap(x, y []float64) float64 {
 		gap := i*len(y) - j*len(x)
 		most, least = max(most, gap), min(least, gap)
 	}
-	return 1 - float64(most-least)/float64(len(x)*len(y))
+	return float64(len(x)*len(y)-(most-least)) / float64(len(x)*len(y))
 }
