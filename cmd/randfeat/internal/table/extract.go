@@ -149,7 +149,7 @@ func single(x index, flag, name string, k kind, dropped map[*column]bool) (*fiel
 	if err != nil {
 		return nil, err
 	}
-	if c.twin != "" && fold(name) == fold(c.name) && !dropped[x.exact[c.twin]] {
+	if c.twin != "" && foldName(name) == foldName(c.name) && !dropped[x.exact[c.twin]] {
 		return nil, &FlagError{flag, fmt.Sprintf("%s has several columns named %s: give the column's number instead", x.table.source, quote(c.name))}
 	}
 	return &field{column: c, kind: k}, nil
@@ -161,7 +161,7 @@ func (e *extraction) chooseEncoded(x index, encoding []Input) error {
 	inOrder := !e.headed && len(e.columns) == len(encoding)
 	wanted, taken := map[string]bool{}, map[*column]string{}
 	for _, in := range encoding {
-		wanted[fold(in.Name)] = true
+		wanted[foldName(in.Name)] = true
 	}
 	var names []string
 	for j, in := range encoding {
@@ -171,7 +171,7 @@ func (e *extraction) chooseEncoded(x index, encoding []Input) error {
 			c = &e.columns[j]
 		case err != nil:
 			return err
-		case c.twin != "" && !wanted[fold(c.twin)]:
+		case c.twin != "" && !wanted[foldName(c.twin)]:
 			return e.errorf("several columns are named %s: rename all but one", quote(c.name))
 		case taken[c] != "":
 			return e.errorf("column %s cannot stand for both %s and %s", quote(c.name), quote(taken[c]), quote(in.Name))

@@ -32,6 +32,11 @@ func fold(text string) string {
 	return strings.ToLower(strings.Join(strings.Fields(width.Fold.String(text)), " "))
 }
 
+// foldName also treats _ and . as spaces, since R and pandas users rename columns so.
+func foldName(name string) string { return fold(wordJoiners.Replace(name)) }
+
+var wordJoiners = strings.NewReplacer("_", " ", ".", " ")
+
 // index finds columns by name.
 type index struct {
 	table  *Table
@@ -44,22 +49,22 @@ func (t *Table) index() index {
 	for j := range t.columns {
 		c := &t.columns[j]
 		x.exact[c.name] = c
-		x.folded[fold(c.name)] = append(x.folded[fold(c.name)], c)
+		x.folded[foldName(c.name)] = append(x.folded[foldName(c.name)], c)
 	}
 	return x
 }
 
-// named returns the column with this name, or else the only one with it in another case.
+// named returns the column with this name, or else the only one that folds to it.
 func (x index) named(name string) (*column, error) {
 	name = clean(strings.TrimSpace(name))
 	if c := x.exact[name]; c != nil {
 		return c, nil
 	}
-	switch matches := x.folded[fold(name)]; {
+	switch matches := x.folded[foldName(name)]; {
 	case len(matches) == 1:
 		return matches[0], nil
 	case len(matches) > 1:
-		return nil, fmt.Errorf("%s could be column %s or %s of %s: match its letter case",
+		return nil, fmt.Errorf("%s could be column %s or %s of %s: spell it as the file does",
 			quote(name), quote(matches[0].name), quote(matches[1].name), x.table.source)
 	case !x.table.headed && x.table.title != "":
 		return nil, fmt.Errorf("%s has no column %s: its columns are 1 to %d, since %s does not give one name for each (a name that holds the delimiter needs quotes)",

@@ -106,6 +106,7 @@ func TestHeaders(t *testing.T) {
 		"none, with a title": {text: "My data\n1 2 3\n4 5 6\n", want: "1|2|3 [1 2 3 4 5 6]", note: `line 1: "My data"`},
 		"none, with text":    {text: "p,1\nq,2\np,3\n", want: "1[q]|2 [0 1 1 2 0 3]"},
 		"one column":         {text: "x\n1\n2\n", want: "x [1 2]"},
+		"joined words":       {text: "x,Fixed.acid\n1,2\n", sel: Selection{Target: "fixed_acid"}, want: "x [1] [2]"},
 		"one row":            {text: "a b\n1 2", want: "a|b [1 2]"},
 		"all text":           {text: "town\nNew York\nSan Jose\n", want: "town[San Jose] [0 1]"},
 		"spaces in a TSV":    {text: "a\tgroup\n1\tset 1\n2\tset 2\n", want: "a|group[set 2] [1 0 2 1]"},
