@@ -72,11 +72,13 @@ func columnCount(asked, panels int) int {
 }
 
 func panelSize(f Figure, columns int) (width, height float64) {
-	width, height = 220, 180
-	if columns == 1 {
+	switch columns {
+	case 1:
 		width, height = 340, 235
-	} else if columns == 2 {
+	case 2:
 		width, height = 255, 200
+	default:
+		width, height = 220, 180
 	}
 	for _, panel := range f.Panels {
 		height = max(height, 60+categoryRow*float64(len(panel.Y.Categories)))

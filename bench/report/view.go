@@ -85,7 +85,7 @@ func newView(results *study.Results) (view, []string) {
 		v.panels = append(v.panels, p)
 	}
 	if v.along.Len() > points {
-		v.caps = append(v.caps, fmt.Sprintf("The figures show about %d of the %s values of %s, evenly chosen, with those nearest N = n.",
+		v.caps = append(v.caps, fmt.Sprintf("The figures show about %d of the %s values of %s, evenly chosen, and any next to N = n.",
 			points, thousands(v.along.Len()), v.along.Name))
 	}
 	return v.view, v.caps
