@@ -89,8 +89,10 @@ func (o Ops) SymmetricDot(dst, a, b, scratch kernels.Matrix) {
 }
 
 // TileSize is the size of the fewest equal tiles, of at most limit, that cover
-// length. The last one may be shorter.
+// length. The last one may be shorter. Where the limit allows, the size is rounded up
+// so that tiles start on a cache line, as the fastest kernels want.
 func TileSize(length, limit int) int {
 	tiles := max(1, (length+limit-1)/limit)
-	return max(1, (length+tiles-1)/tiles)
+	size := max(1, (length+tiles-1)/tiles)
+	return min((size+7)&^7, limit, max(1, length))
 }
