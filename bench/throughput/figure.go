@@ -42,12 +42,11 @@ func rateAxis(rows []Row) figure.Axis {
 func panel(op Operation, x figure.Axis, rows []Row) figure.Panel {
 	p := figure.Panel{Title: string(op), X: x, Y: figure.Axis{Label: "d × n × N"}}
 	var series []*figure.Intervals
+	var gemms []Row
 	for _, row := range rows {
 		if row.Operation == Gemm { // the first row of a backend
-			series = append(series, &figure.Intervals{Label: row.Backend + ": " + row.Device})
-			if op != Draws {
-				p.Layers = append(p.Layers, figure.VLine{Label: "gemm rate", X: row.GFLOPS})
-			}
+			series = append(series, &figure.Intervals{Label: row.Backend + ": " + row.Device, Color: figure.Color(len(series) + 1)})
+			gemms = append(gemms, row)
 		}
 		if row.Operation != op || len(series) == 0 {
 			continue
@@ -63,7 +62,13 @@ func panel(op Operation, x figure.Axis, rows []Row) figure.Panel {
 		s.Low = append(s.Low, rate*row.Seconds/row.MaxSeconds)
 		s.High = append(s.High, rate*row.Seconds/row.MinSeconds)
 	}
-	for _, s := range series {
+	for i, s := range series {
+		if gemm := gemms[i]; op != Draws {
+			p.Layers = append(p.Layers, figure.Line{
+				Label: gemm.Backend + " gemm", Color: s.Color, Dash: figure.Dotted,
+				X: []float64{gemm.GFLOPS, gemm.GFLOPS}, Y: []float64{-0.5, float64(len(p.Y.Categories)) - 0.5},
+			})
+		}
 		p.Layers = append(p.Layers, *s)
 	}
 	return p

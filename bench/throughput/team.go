@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -68,7 +69,7 @@ func (t *team) describe() string {
 	case len(slices.Compact(slices.Clone(t.selection.Devices))) == 1:
 		return fmt.Sprintf("%d × %s", count, name)
 	}
-	return fmt.Sprintf("%s and %d other GPUs", name, count-1)
+	return strings.Join(t.selection.Devices, " + ")
 }
 
 // arrange chooses the number of workers, and the largest batch up to most that
