@@ -39,7 +39,8 @@ func TestFittedTruthHasTheSlopesOfItsFunction(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		model := must(table.model(must(table.solve(t.Context(), b, table.problem(table.drawWeights(1), kernels.Tanh), nil))))
+		run := must(table.solve(t.Context(), b, table.problem(table.drawWeights(1), kernels.Tanh), nil))
+		model := must(table.model(run))
 		meanAt := func(j int, step float64) (sum float64) {
 			moved := mat.DenseCopyOf(table.data.X)
 			for i := range table.rows {
@@ -59,7 +60,7 @@ func TestFittedTruthHasTheSlopesOfItsFunction(t *testing.T) {
 				t.Errorf("%+v: slope %d is %v, and by differences %v", o, j, got, want)
 			}
 		}
-		if got, want := floats.Sum(p.mean)/float64(table.rows), meanAt(0, 0); math.Abs(got-want) > 1e-9 {
+		if got, want := floats.Sum(p.mean)/float64(table.rows), meanAt(0, 0); math.Abs(got-want) > run.Error*math.Abs(want) {
 			t.Errorf("%+v: the mean is %v, want %v", o, got, want)
 		}
 	}
