@@ -31,7 +31,15 @@ step_system() {
 	if command -v nvidia-smi >/dev/null; then nvidia-smi; fi
 }
 
-step_conformance() { "$randfeat" doctor --backend cuda; }
+# The suite's matrices are small, so the routes of large ones have to be forced.
+step_conformance() {
+	local route status=0
+	for route in "" batched single; do
+		[[ ! $route ]] || printf '\nWith RANDFEAT_CUDA_ROUTE=%s:\n' "$route"
+		RANDFEAT_CUDA_ROUTE=$route "$randfeat" doctor --backend cuda || status=1
+	done
+	return $status
+}
 
 # agree NAME FLAG... runs one study on both backends, and compares every value.
 agree() {
@@ -68,7 +76,7 @@ step_sanitizer() {
 step_largest() {
 	[[ ! $KIT_SMALL ]] || skip "--small leaves it out"
 	local gigabytes
-	gigabytes=$(sed -n '/^cuda  *0  *device/s/.*, \([0-9]*\)[.0-9]* GB, .*/\1/p' "$KIT_WORK/conformance.log")
+	gigabytes=$(sed -n '/^cuda  *0  *device/s/.*, \([0-9]*\)[.0-9]* GB, .*/\1/p' "$KIT_WORK/conformance.log" | head -n 1)
 	[[ $gigabytes ]] || skip "the conformance step described no GPU"
 	((gigabytes >= 80)) || skip "it needs an 80 GB card"
 	time "$randfeat" study --backend cuda --devices 0 --d 10000 --n 30000 --features 60000 --replicates 1
