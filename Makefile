@@ -59,7 +59,7 @@ lint-go:
 lint-scripts:
 	ruff check .
 	ruff format --check .
-	python=$$(bench/peers/python.sh torch) && mypy --python-executable "$$python" $$(git ls-files '*.py' ':!*/testdata/*')
+	python=$$(bench/peers/python.sh torch) && mypy --python-executable "$$python" $$(git ls-files '*.py')
 	shellcheck .ci/run $$(git ls-files 'bench/*.sh')
 
 cross: ## Build a CPU-only command for each platform, in .build

@@ -22,7 +22,7 @@ INTERCEPT, SIGNAL, NONLINEAR, NOISE = 0.4, 1.3, 0.5, 0.2
 def normals(array: int, rows: int, cols: int) -> Array:
     """Philox4x32-10 on the counter (pair, row, array, replicate), then Box-Muller."""
     row, pair = np.indices((rows, (cols + 1) // 2), dtype=np.uint64)
-    c = [pair, row, np.full_like(row, array), np.full_like(row, REPLICATE)]
+    c: list[Array] = [pair, row, np.full_like(row, array), np.full_like(row, REPLICATE)]
     mask = 2**32 - 1
     for i in range(10):
         k0, k1 = (SEED + i * 0x9E3779B9) & mask, ((SEED >> 32) + i * 0xBB67AE85) & mask
@@ -34,7 +34,7 @@ def normals(array: int, rows: int, cols: int) -> Array:
 
 
 def unit_rows(rows: Array) -> Array:
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
 def case(design: str, activation: str, width: int) -> dict[str, object]:
@@ -46,7 +46,7 @@ def case(design: str, activation: str, width: int) -> dict[str, object]:
     G = normals(3, D, D) * np.sqrt(NONLINEAR) / D
 
     def truth(rows: Array) -> Array:
-        return INTERCEPT + rows @ beta + ((rows @ G) * rows).sum(1) - np.trace(G)
+        return np.asarray(INTERCEPT + rows @ beta + ((rows @ G) * rows).sum(1) - np.trace(G))
 
     y = truth(X) + np.sqrt(NOISE) * normals(4, 1, SAMPLES)[0]
     model = ref.fit(X, y, W, activation, PENALTY)
