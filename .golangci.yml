@@ -7,6 +7,9 @@ linters:
       ignore-rules: [tridiagonalize]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # avo's instructions are meant to read as assembly.
+      - { path: cpu/internal/micro/gen/, text: dot-imports }
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

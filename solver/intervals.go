@@ -11,25 +11,30 @@ import (
 // before their division by the degrees of freedom. In the dual form r and 1 − diag H
 // both carry a factor κ, which cancels and is left out, so λ = 0 is no special case.
 //
-// The gain M = (FFᵀ + κI)⁻¹F and the slopes exist a tile at a time.
+// The gain M = (FFᵀ + κI)⁻¹F and the slopes exist a tile at a time. Where the block
+// whitens its features, each tile is whitened here, and used before it is overwritten.
 func (j *job) estimateCoefficients(b *block, root, inverse kernels.Matrix) {
 	all, activation := span{0, b.width}, j.family.activation
 	residuals, sums := j.residuals.RowRange(0, b.rows), j.slopeSums.Corner(b.rows, b.width)
-	whitened := b.direct() && b.wants.ppv
+	slopes := all.cols(j.row)
+	sumSlopes := func(rows span) {
+		j.SlopeSums(rows.cols(slopes), activation, rows.rows(j.z), kernels.Matrix{}, j.rest, false)
+	}
 	if b.dual {
 		residuals = j.solutions.RowRange(0, b.rows)
 		j.Copy(j.rest, inverse.Diagonal())
 	} else {
 		j.Fill(j.rest, 1)
 	}
-	if !whitened {
+	if !b.whitens() {
 		j.Mirror(kernels.Mirror{A: inverse})
 	}
 
 	all.tiles(j.plan.tile, func(rows span) {
 		gain := j.strip.RowRange(0, rows.len())
 		switch {
-		case whitened:
+		case b.whitens():
+			j.whiten(rows, root)
 			j.Mul(gain, rows.rows(j.whitened), root)
 		case b.dual:
 			j.Mul(gain, rows.rows(j.features), inverse)
@@ -40,9 +45,13 @@ func (j *job) estimateCoefficients(b *block, root, inverse kernels.Matrix) {
 		for i := range b.rows {
 			j.SlopeSums(rows.cols(sums.Row(i)), activation, rows.rows(j.z), gain, residuals.Row(i), false)
 		}
+		if b.dual {
+			sumSlopes(rows)
+		}
 	})
-	slopes := all.cols(j.row)
-	j.SlopeSums(slopes, activation, all.rows(j.z), kernels.Matrix{}, j.rest, false)
+	if !b.dual {
+		sumSlopes(all) // only now is 1 − diag H complete
+	}
 	j.TimesAdd(sums, 1, b.alpha, slopes)
 
 	estimates := j.record.estimates.RowRange(0, b.rows)

@@ -123,7 +123,7 @@ func TestLargeProblemsFit(t *testing.T) {
 	for _, c := range []struct {
 		d, tile int
 		most    float64
-	}{{1000, 1200, 575e6}, {10_000, 8192, 60e9}} {
+	}{{1000, 1200, 450e6}, {10_000, 8192, 45e9}} {
 		e := experiment(Sphere, Cell{c.d, 3 * c.d, 6 * c.d, kernels.ReLU, 1e-3, 0.2})
 		e.Nonlinear, e.Metrics = 0, []Metric{Risk, PPV, NL2, CICoverage}
 		if bytes := 8 * float64(newPlan(t, e, c.tile).Needs(1).Values); bytes > c.most {

@@ -23,11 +23,10 @@ func (j *job) solveByCholesky(b *block) {
 	if b.wants.predictive {
 		j.predict(b, root)
 	}
-	if b.direct() && b.wants.ppv {
-		j.whiten(b, root)
-	}
 	if b.wants.intervals {
 		j.estimateCoefficients(b, root, inverse)
+	} else if b.whitens() {
+		span{0, b.width}.tiles(j.plan.tile, func(rows span) { j.whiten(rows, root) })
 	}
 	if b.direct() {
 		j.integrateDirectly(b)
@@ -55,12 +54,10 @@ func (j *job) rightHandSides(b *block) kernels.Matrix {
 	return projected
 }
 
-// whiten overwrites the features F with FL⁻ᵀ.
-func (j *job) whiten(b *block, root kernels.Matrix) {
-	span{0, b.width}.tiles(j.plan.tile, func(rows span) {
-		j.Mul(rows.rows(j.whitened), rows.rows(j.features), root.T())
-	})
-	j.spent = max(0, b.width-min(j.plan.tile, j.family.width))
+// whiten makes one tile of FL⁻ᵀ, in the place of features before that tile.
+func (j *job) whiten(rows span, root kernels.Matrix) {
+	j.Mul(rows.rows(j.whitened), rows.rows(j.features), root.T())
+	j.spent = max(0, rows.hi-min(j.plan.tile, j.family.width))
 }
 
 // reduce brings the Gram matrix to tridiagonal form, and S to the same basis.

@@ -23,6 +23,9 @@ type block struct {
 // direct reports whether each fit makes its own pass over U.
 func (b *block) direct() bool { return !b.cached && b.wants.integrals() }
 
+// whitens reports whether that pass needs the whitened features.
+func (b *block) whitens() bool { return b.direct() && b.wants.ppv }
+
 // sweep computes the cells of s, extending its matrices from each width to the next.
 func (j *job) sweep(s sweep) error {
 	if len(s.stages) > 0 && j.largestRho.Present() {

@@ -23,7 +23,7 @@ type workspace struct {
 	quadraticRow kernels.Matrix // t×d scratch
 	y            kernels.Matrix // k×n
 
-	z        kernels.Matrix // N×n, WXᵀ. It shares features' memory unless slopes are needed.
+	z        kernels.Matrix // N×n, WXᵀ. It shares features' memory unless the slopes need it.
 	features kernels.Matrix // N×n, F = σ(z)
 	// whitened, N×n, is FL⁻ᵀ. It starts one tile before features and overlaps them, so
 	// each of its tiles replaces features that have just been used.
@@ -88,7 +88,9 @@ func (p *Plan) newWorkspace(f *family, batch int) workspace {
 	} else {
 		w.features = take(true, width, n)
 	}
-	w.z = takeOr(f.wants.intervals, w.features)
+	// These two keep the sign of z, so their slopes can be read from their values.
+	keepsSign := f.activation == kernels.ReLU || f.activation == kernels.LeakyReLU
+	w.z = takeOr(f.wants.intervals && !keepsSign, w.features)
 
 	if e := f.expansion; e != nil {
 		w.expansion = layout.Matrix(1, 1, len(e.values))
