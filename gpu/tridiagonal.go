@@ -17,13 +17,13 @@ func (h *handle) Tridiagonalize(op kernels.Tridiagonalize) {
 	})
 }
 
-// tridiagonalizeBatched keeps the reflections in Basis, and multiplies them out in A.
+// tridiagonalizeBatched keeps the reflections in A, and multiplies them out in Basis.
 func (h *handle) tridiagonalizeBatched(op kernels.Tridiagonalize) {
 	batch, n := op.A.Batch, op.A.Rows
 	threads := min(roundUp(n, device.Warp), device.MaxReduceThreads)
-	h.launch(device.Tridiagonalize, blockPerItem(batch, threads), op.A, op.Basis, op.T, n)
-	h.launch(device.MultiplyReflectors, cover(batch, 1, n, 1), op.A, op.Basis, batch, n)
-	h.mapEntries(kernels.Map{Dst: op.Basis, A: op.A.T(), Alpha: 1})
+	h.launch(device.Tridiagonalize, blockPerItem(batch, threads), op.A, op.T, n)
+	g := geometry{grid: dim3(1, ceilDiv(n, device.BasisRows), min(batch, maxGridYZ)), block: dim3(device.Warp, device.BasisRows, 1)}
+	h.launch(device.MultiplyReflectors, g, op.Basis, op.A, batch, n)
 }
 
 // tridiagonalizeSingly works in Basis, which is what cuSOLVER's column-major Q is

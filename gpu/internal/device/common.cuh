@@ -27,18 +27,22 @@ struct View {
 #define AS_VIEW(v) View{v##_data, v##_items, v##_rows, v##_cols}
 #define UNPACK(v) const View v = AS_VIEW(v)
 
-// Walk steps through a row, `lanes` columns at a time. An absent operand,
-// whose strides are 0, reads as 1.
+// An absent operand, whose strides are 0, reads this. A cached load costs less than a
+// test at every entry.
+__device__ double one = 1;
+
+// Walk steps through a row, `lanes` columns at a time.
 struct Walk {
   double* at;
   Index step;
 
   INLINE Walk(const View& v, Index item, Index row, Index col, int lanes)
-      : at(v.present() ? &v(item, row, col) : nullptr), step(v.col_stride * lanes) {}
+      : at((v.present() ? v.data : &one) + item * v.item_stride + row * v.row_stride + col * v.col_stride),
+        step(v.col_stride * lanes) {}
 
   // next reads an entry, if it is wanted, and moves on.
   INLINE double next(bool wanted) {
-    const double value = wanted && at ? *at : 1;
+    const double value = wanted ? *at : 0;
     at += step;
     return value;
   }

@@ -60,4 +60,5 @@ const (
 	MirrorRows       = 8
 	MaxReducedOrder  = 1024 // of Tridiagonalize
 	MaxReduceThreads = 512
+	BasisRows        = 4 // in a block of MultiplyReflectors
 )

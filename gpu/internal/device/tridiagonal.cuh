@@ -1,14 +1,19 @@
-// Householder reduction of a batch of small symmetric matrices. A thread owns
-// whole columns, so every access is coalesced and no inner loop needs a barrier.
+// Householder reduction of a batch of small symmetric matrices. Neighbouring threads
+// own neighbouring columns, so every access is coalesced and no inner loop needs a barrier.
 
 constexpr int max_reduced_order = 1024;
 constexpr int max_reduce_threads = 512;
 constexpr int column_chunk = 8;
 
-// block_total gives every thread the sum, or the largest magnitude, of the block's
-// values. It is also a barrier.
-INLINE double block_total(double value, bool largest, double* per_warp) {
+// warp_total gives every lane the sum, or the largest magnitude, of the warp's values.
+INLINE double warp_total(double value, bool largest) {
   for (int gap = warp_size / 2; gap > 0; gap /= 2) value = combine(largest, value, __shfl_xor_sync(all_lanes, value, gap));
+  return value;
+}
+
+// block_total is warp_total for a block. It is also a barrier.
+INLINE double block_total(double value, bool largest, double* per_warp) {
+  value = warp_total(value, largest);
   if (threadIdx.x % warp_size == 0) per_warp[threadIdx.x / warp_size] = value;
   __syncthreads();
   double total = 0;
@@ -56,13 +61,12 @@ INLINE Reflection reflect(double* u, int first, int end, double* per_warp) {
 }
 
 // tridiagonalize reduces item blockIdx.x of a to t, for k = 0, 1, … in turn. Row k
-// of reflectors gets tau at column k, then u. Each step's update A − v·wᵀ − w·vᵀ is
+// of a gets tau at column k, then u. Each step's update A − v·wᵀ − w·vᵀ is
 // put off until the next step's product A·u, so that a step is one pass over A.
-KERNEL(max_reduce_threads) tridiagonalize(VIEW(a), VIEW(reflectors), VIEW(t), Index order) {
+KERNEL(max_reduce_threads) tridiagonalize(VIEW(a), VIEW(t), Index order) {
   __shared__ double u[max_reduced_order], v[max_reduced_order], w[max_reduced_order], product[max_reduced_order];
   __shared__ double per_warp[max_reduce_threads / warp_size];
   UNPACK(a);
-  UNPACK(reflectors);
   UNPACK(t);
   const int n = order;
   const Index item = blockIdx.x;
@@ -78,7 +82,7 @@ KERNEL(max_reduce_threads) tridiagonalize(VIEW(a), VIEW(reflectors), VIEW(t), In
     if (threadIdx.x == 0) {
       t(item, 0, k) = u[k];
       t(item, 1, k) = step.head;
-      reflectors(item, k, k) = step.tau;
+      a(item, k, k) = step.tau;
     }
     double form = 0;
     for (int c = first + threadIdx.x; c < n; c += blockDim.x) {
@@ -90,7 +94,7 @@ KERNEL(max_reduce_threads) tridiagonalize(VIEW(a), VIEW(reflectors), VIEW(t), In
       });
       product[c] = step.tau * sum;
       form += product[c] * u[c];
-      reflectors(item, k, c) = u[c];
+      a(item, k, c) = u[c];
     }
     form = block_total(form, false, per_warp);
     for (int c = first + threadIdx.x; c < n; c += blockDim.x) {
@@ -100,22 +104,27 @@ KERNEL(max_reduce_threads) tridiagonalize(VIEW(a), VIEW(reflectors), VIEW(t), In
   }
 }
 
-// multiply_reflectors sets q to H₀·H₁·…, the product of tridiagonalize's reflections.
-KERNEL(256, 2) multiply_reflectors(VIEW(q), VIEW(reflectors), Index items, Index order) {
-  UNPACK(q);
+constexpr int basis_warps = 4;
+
+// multiply_reflectors sets basis to the transpose of H₀·H₁·…, the product of
+// tridiagonalize's reflections. A warp keeps one row in shared memory throughout, and
+// a lane touches only its own entries of it.
+KERNEL(basis_warps * warp_size) multiply_reflectors(VIEW(basis), VIEW(reflectors), Index items, Index order) {
+  __shared__ double rows[basis_warps][max_reduced_order];
+  UNPACK(basis);
   UNPACK(reflectors);
-  const int n = order;
-  for_each<1>(items, 1, order, [&](Index item, Index, Index col) {
-    double* column = &q(item, 0, col);
-    for (int r = 0; r < n; r++) column[r * q.row_stride] = r == col;
-    // Reflections from col on leave this column alone, but a warp keeps in step.
-    for (int k = min(int(col) | (warp_size - 1), n - 1) - 1; k >= 0; k--) {
+  const int n = order, lane = threadIdx.x;
+  double* x = rows[threadIdx.y];
+  for_each<1>(items, order, warp_size, [&](Index item, Index row, Index) {
+    for (int c = lane; c < n; c += warp_size) x[c] = c == row;
+    for (int k = row - 1; k >= 0; k--) {  // later reflections leave this row alone
       const double* u = &reflectors(item, k, 0);
+      const int first = k + 1 + ((lane - k - 1) & (warp_size - 1));
       double along = 0;
-#pragma unroll 8
-      for (int r = k + 1; r < n; r++) along += u[r] * column[r * q.row_stride];
-      along *= u[k];
-      update_column(column, q.row_stride, k + 1, n, [&](int r, double entry) { return entry - along * u[r]; });
+      for (int c = first; c < n; c += warp_size) along += u[c] * x[c];
+      along = u[k] * warp_total(along, false);
+      for (int c = first; c < n; c += warp_size) x[c] -= along * u[c];
     }
+    for (int c = lane; c < n; c += warp_size) basis(item, row, c) = x[c];
   });
 }
