@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/randfeat/randfeat/cpu"
+	"github.com/randfeat/randfeat/gpu/internal/device"
 	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/kernels/kerneltest"
 )
@@ -28,7 +29,7 @@ func TestConformance(t *testing.T) {
 type program func(l *kernels.Layout) (queue func(b kernels.Backend), results []kernels.Matrix)
 
 // requireSameAsCPU runs p on both backends, and compares its results.
-func requireSameAsCPU(t *testing.T, device kernels.Backend, needs kernels.Needs, p program) {
+func requireSameAsCPU(t *testing.T, card kernels.Backend, needs kernels.Needs, p program) {
 	t.Helper()
 	host, err := cpu.New(cpu.Options{})
 	must(t, err)
@@ -36,12 +37,12 @@ func requireSameAsCPU(t *testing.T, device kernels.Backend, needs kernels.Needs,
 	var layout kernels.Layout
 	queue, results := p(&layout)
 	needs.Values = layout.Values()
-	for _, b := range []kernels.Backend{host, device} {
+	for _, b := range []kernels.Backend{host, card} {
 		must(t, b.Reserve(needs))
 		queue(b)
 	}
 	for i, m := range results {
-		got, want := download(t, device, m), download(t, host, m)
+		got, want := download(t, card, m), download(t, host, m)
 		for j := range want {
 			if !(math.Abs(got[j]-want[j]) <= 1e-11*max(1, math.Abs(want[j]))) {
 				t.Fatalf("entry %d of result %d is %v, want %v", j, i, got[j], want[j])
@@ -121,6 +122,26 @@ func TestBasisOfASingularMatrixIsOrthogonal(t *testing.T) {
 				b.Product(kernels.Product{Dst: a, A: basis, B: basis.T(), Alpha: 1})
 			}, []kernels.Matrix{a}
 		})
+	})
+}
+
+// Above the size of a block, a thread of the batched reduction takes several columns.
+func TestBatchedReductionWiderThanItsBlock(t *testing.T) {
+	t.Setenv(routeVariable, "batched")
+	const n = device.MaxReduceThreads + 7
+	requireSameAsCPU(t, open(t, 0), kernels.Needs{Batch: 1, Order: n, Shifts: 1}, func(l *kernels.Layout) (func(kernels.Backend), []kernels.Matrix) {
+		ids, shift, x, y := l.Matrix(1, 1, 1), l.Matrix(1, 1, 1), l.Matrix(1, 1, n), l.Matrix(1, 1, n)
+		a, basis, tridiagonal := l.Matrix(1, n, n), l.Matrix(1, n, n), l.Matrix(1, 2, n)
+		return func(b kernels.Backend) {
+			draw(b, a, ids)
+			draw(b, x, ids)
+			b.Mirror(kernels.Mirror{A: a})
+			b.Map(kernels.Map{Dst: shift, Alpha: 3 * math.Sqrt(n)}) // the eigenvalues lie within about 2√n
+			b.Tridiagonalize(kernels.Tridiagonalize{A: a, Basis: basis, T: tridiagonal})
+			b.Product(kernels.Product{Dst: y, A: x, B: basis.T(), Alpha: 1})
+			b.ShiftedSolve(kernels.ShiftedSolve{Solutions: x, T: tridiagonal, Shifts: shift, RHS: y})
+			b.Product(kernels.Product{Dst: y, A: x, B: basis, Alpha: 1})
+		}, []kernels.Matrix{y}
 	})
 }
 
