@@ -41,5 +41,5 @@ $(CUDA_BUILD)/standin/libcuda.so.1: $(wildcard $(CUDA_STANDIN)/*.cc $(CUDA_STAND
 # The tests of counts, faults and missing libraries start their own stand-in, also beside a GPU.
 test-cuda: standin ## Test the CUDA backend on a GPU, or else on the stand-in
 	@$(CUDA_ENV) && if nvidia-smi -L 2>/dev/null | grep -q '^GPU'; \
-	then echo 'Testing on the GPU.'; $(GO) test -tags cuda -count=1 ./gpu/...; \
-	else echo 'No GPU: testing on the host stand-in.'; sh $(CUDA_DIR)/with-standin $(GO) test -tags cuda -count=1 ./gpu/...; fi
+	then echo 'Testing on the GPU.'; $(GO) test -tags cuda -count=1 ./gpu/... ./solver/tabular; \
+	else echo 'No GPU: testing on the host stand-in.'; sh $(CUDA_DIR)/with-standin $(GO) test -tags cuda -count=1 ./gpu/... ./solver/tabular; fi

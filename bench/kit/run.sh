@@ -68,9 +68,12 @@ step_sanitizer() {
 	local sanitizer
 	sanitizer=$(PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin command -v compute-sanitizer) || skip "compute-sanitizer is not installed"
 	[[ ! $KIT_STANDIN ]] || skip "compute-sanitizer needs a GPU"
-	local study=("$sanitizer" --error-exitcode 1 "$randfeat" study --backend cuda --devices 0 --d 20 --n 70 --replicates 3)
-	"${study[@]}" --features 33,130 --activation relu,tanh --nonlinear 0.2 &&
-		"${study[@]}" --features 130 --lambda log:1e-4:10:32 --metrics risk,ppv,nl2
+	local study=(--error-exitcode 1 "$randfeat" study --backend cuda --devices 0 --d 20 --n 70 --replicates 2)
+	local path=(--lambda log:1e-4:10:32 --metrics "risk,ppv,nl2")
+	"$sanitizer" "${study[@]}" --features 33,130 --activation relu,tanh --nonlinear 0.2 &&
+		"$sanitizer" "${study[@]}" --features 130 "${path[@]}" &&
+		"$sanitizer" --tool racecheck "${study[@]}" --features 40 &&
+		"$sanitizer" --tool racecheck "${study[@]}" --features 40 "${path[@]}"
 }
 
 step_largest() {
