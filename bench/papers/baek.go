@@ -24,7 +24,7 @@ func baek1(j *job) error {
 	if err != nil {
 		return err
 	}
-	limits, err := j.limits(grid{psi1: span(0.025, widest, 360), psi2: list(paperPsi2), lambda: list(spec.Lambda...), noise: list(0), signal: 1})
+	limits, err := j.limits(grid{psi1: fmt.Sprintf("0.025:%v:360", widest), psi2: list(paperPsi2), lambda: list(spec.Lambda...), noise: list(0), signal: 1})
 	if err != nil {
 		return err
 	}
@@ -77,8 +77,8 @@ func (s simulation) scatter(label string, color figure.Color, m solver.Metric, l
 
 func baek2(j *job) error {
 	const quiet, loud = 0.2, 5
-	ratios := logSpan(0.01, 1e4, 241).andInfinity()
-	g := grid{psi1: ratios, psi2: list(paperPsi2), lambda: bestLambda, noise: list(quiet, loud), signal: 1}
+	const ratios = "log:0.01:10000:241,inf"
+	g := grid{psi1: ratios, psi2: list(paperPsi2), lambda: "opt", noise: list(quiet, loud), signal: 1}
 	byWidth, err := j.tabulate(g)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func baek2(j *job) error {
 	panel := func(title string, axis figure.Axis, all points, x coordinate) figure.Panel {
 		p := figure.Panel{Title: title, X: logarithmic(axis), Y: figure.Axis{Label: "risk / (PPV − noise) at the best λ"}}
 		p.Layers = []figure.Layer{figure.HLine{Y: 1}, interpolation(paperPsi2)}
-		for _, noise := range g.noise.values {
+		for _, noise := range []float64{quiet, loud} {
 			p.Layers = append(p.Layers, all.where(noiseOf, noise).line(fmt.Sprintf("noise %v (SNR %v)", noise, 1/noise), x, ratioOf))
 		}
 		return p
@@ -111,7 +111,7 @@ func baek2(j *job) error {
 		found(exactly(clean.Ratio < 1 && clean.Model.Lambda == 0), "SNR %v: at ψ₁ = ∞, λ = %.4g and the ratio is %.4g",
 			1/quiet, clean.Model.Lambda, clean.Ratio))
 	var agree []finding
-	for _, noise := range g.noise.values {
+	for _, noise := range []float64{quiet, loud} {
 		curve := bySamples.where(noiseOf, noise)
 		agree = append(agree, found(isOne(curve.last().Ratio), "noise %v: the ratio is %.4g at ψ₂ = 100, %.4g at 10,000 and %.10g at ∞",
 			noise, curve.where(psi2Of, 100)[0].Ratio, curve.where(psi2Of, 1e4)[0].Ratio, curve.last().Ratio))

@@ -1,63 +1,25 @@
 package papers
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/randfeat/randfeat/bench/curves"
 	"github.com/randfeat/randfeat/bench/figure"
+	"github.com/randfeat/randfeat/bench/sweep"
 	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/solver/theory"
 )
 
-// sweep is the values of a swept flag, with the text that gives them.
-type sweep struct {
-	values []float64
-	text   string
-}
+// list is a sweep of ascending values.
+func list(values ...float64) string { return sweep.Format(values) }
 
-func list(values ...float64) sweep {
-	words := make([]string, len(values))
-	for i, v := range values {
-		words[i] = typed(v)
-	}
-	return sweep{values, strings.Join(words, ",")}
-}
-
-func span(low, high float64, count int) sweep {
-	return sweep{floats.Span(make([]float64, count), low, high), fmt.Sprintf("%v:%v:%d", low, high, count)}
-}
-
-func logSpan(low, high float64, count int) sweep {
-	values := floats.LogSpan(make([]float64, count), low, high)
-	for i, v := range values { // so that a decade is 10 and not 10.000000000000002
-		values[i], _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 14, 64), 64)
-	}
-	return sweep{values, "log:" + span(low, high, count).text}
-}
-
-func (s sweep) andInfinity() sweep {
-	return sweep{append(slices.Clip(s.values), math.Inf(1)), s.text + ",inf"}
-}
-
-func typed(x float64) string {
-	if math.IsInf(x, 1) {
-		return "inf"
-	}
-	return fmt.Sprint(x)
-}
-
-// bestLambda is the sweep of penalties that holds only the best.
-var bestLambda = sweep{text: "opt"}
-
-// grid is a theory grid with no intercept, and by default ReLU alone.
+// grid is a theory grid with no intercept, and by default ReLU alone. Its sweeps
+// are as typed, so that the command which is recorded is the one that is run.
 type grid struct {
-	psi1, psi2, lambda, noise sweep
+	psi1, psi2, lambda, noise string
 	activations               []kernels.Activation
 	signal, nonlinear         float64
 }
@@ -77,10 +39,20 @@ func (j *job) limits(g grid) (points, error) {
 	}
 	j.Commands = append(j.Commands, fmt.Sprintf(
 		"randfeat theory --psi1 %s --psi2 %s --activation %s --lambda %s --noise %s --signal %v --nonlinear %v",
-		g.psi1.text, g.psi2.text, strings.Join(names, ","), g.lambda.text, g.noise.text, g.signal, g.nonlinear))
+		g.psi1, g.psi2, strings.Join(names, ","), g.lambda, g.noise, g.signal, g.nonlinear))
+	var faults []error
+	parse := func(text string) sweep.Sweep {
+		s, err := sweep.Parse(text, sweep.Options{Inf: true, Opt: true})
+		faults = append(faults, err)
+		return s
+	}
+	psi1, psi2, lambda, noise := parse(g.psi1), parse(g.psi2), parse(g.lambda), parse(g.noise)
+	if err := errors.Join(faults...); err != nil {
+		return nil, err
+	}
 	return theory.Grid{
-		Psi1: g.psi1.values, Psi2: g.psi2.values, Activations: g.activations, Noise: g.noise.values,
-		Lambda: g.lambda.values, BestLambda: g.lambda.text == bestLambda.text, Signal: g.signal, Nonlinear: g.nonlinear,
+		Psi1: psi1.Values, Psi2: psi2.Values, Activations: g.activations, Noise: noise.Values,
+		Lambda: lambda.Values, BestLambda: lambda.Opt, Signal: g.signal, Nonlinear: g.nonlinear,
 	}.Points()
 }
 

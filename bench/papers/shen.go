@@ -15,8 +15,8 @@ import (
 )
 
 func shen1(j *job) error {
-	lengths := func(psi2 float64, lambda sweep) (points, error) {
-		widths := logSpan(psi2/100, psi2*100, 201).andInfinity()
+	lengths := func(psi2 float64, lambda string) (points, error) {
+		widths := fmt.Sprintf("log:%v:%v:201,inf", psi2/100, psi2*100)
 		return j.tabulate(grid{psi1: widths, psi2: list(psi2), lambda: lambda, noise: list(0.5), signal: 1})
 	}
 	panel := func(title string) figure.Panel {
@@ -36,15 +36,15 @@ func shen1(j *job) error {
 			peaks = append(peaks, risesAndFalls(label, curve))
 		}
 		least := curve[floats.MinIdx(curve.values(vOf))]
-		shortest = append(shortest, found(exactly(least == curve.last()), "%s: V is least, %s, at N/n = %s", label, short(least.V), typed(relativeWidthOf(least))))
+		shortest = append(shortest, found(exactly(least == curve.last()), "%s: V is least, %s, at N/n = %s", label, short(least.V), list(relativeWidthOf(least))))
 	}
 
-	penalties := list(1e-4, 1e-3, 0.01, 0.1, 1)
-	byPenalty, err := lengths(1, penalties)
+	penalties := []float64{1e-4, 1e-3, 0.01, 0.1, 1}
+	byPenalty, err := lengths(1, list(penalties...))
 	if err != nil {
 		return err
 	}
-	for _, lambda := range penalties.values {
+	for _, lambda := range penalties {
 		right.Layers = append(right.Layers, byPenalty.where(lambdaOf, lambda).line(fmt.Sprintf("λ = %v", lambda), relativeWidthOf, vOf))
 	}
 	j.Figure.Panels = []figure.Panel{left, right}
@@ -70,7 +70,7 @@ func risesAndFalls(label string, curve points) finding {
 func shen2(j *job) error {
 	const lambda, pivotPsi1 = 0.001, 2 * paperPsi2
 	// The variances add up to 1, so V is the limit of nl2 itself.
-	spec := j.spec(300, span(0.75, 9, 12).values, solver.NL2, solver.CICoverage)
+	spec := j.spec(300, floats.Span(make([]float64, 12), 0.75, 9), solver.NL2, solver.CICoverage)
 	spec.Design, spec.Lambda = solver.Gaussian, []float64{lambda}
 	spec.Signal, spec.Nonlinear, spec.Noise = 2.0/3, 1.0/6, []float64{1.0 / 6}
 	s, err := j.simulate(spec)
@@ -78,7 +78,7 @@ func shen2(j *job) error {
 		return err
 	}
 	limits, err := j.limits(grid{
-		psi1: span(0.05, 9.5, 190), psi2: list(paperPsi2), lambda: list(lambda),
+		psi1: "0.05:9.5:190", psi2: list(paperPsi2), lambda: list(lambda),
 		noise: list(spec.Noise...), signal: spec.Signal, nonlinear: spec.Nonlinear,
 	})
 	if err != nil {
@@ -124,7 +124,7 @@ func shen3(j *job) error {
 	const highSNR, lowSNR = 2.0, 0.5
 	common := []kernels.Activation{kernels.ReLU, kernels.LeakyReLU, kernels.Swish, kernels.Softplus, kernels.Tanh, kernels.Sigmoid}
 	g := grid{
-		psi1: list(math.Inf(1)), psi2: logSpan(0.1, 10, 101), activations: append(slices.Clip(common), kernels.Abs),
+		psi1: "inf", psi2: "log:0.1:10:101", activations: append(slices.Clip(common), kernels.Abs),
 		lambda: list(0.001), noise: list(1/highSNR, 1/lowSNR), signal: 1,
 	}
 	all, err := j.tabulate(g)

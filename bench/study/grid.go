@@ -2,6 +2,7 @@ package study
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -248,4 +249,10 @@ func compareCells(a, b solver.Cell) int {
 		cmp.Compare(a.D, b.D), cmp.Compare(a.Samples, b.Samples), cmp.Compare(a.Features, b.Features),
 		compareActivations(a.Activation, b.Activation), cmp.Compare(a.Lambda, b.Lambda), cmp.Compare(a.Noise, b.Noise),
 	)
+}
+
+// DescribeCell names a cell in a message, as in "d 100, n 300, features 600, relu,
+// lambda 0.001, noise 0.2".
+func DescribeCell(c solver.Cell) string {
+	return fmt.Sprintf("d %d, n %d, features %d, %v, lambda %.6g, noise %.6g", c.D, c.Samples, c.Features, c.Activation, c.Lambda, c.Noise)
 }

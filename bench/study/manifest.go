@@ -133,7 +133,7 @@ func (g *grid) differences(other *grid) (pairs [][2]flagValue) {
 		same := a.Name == b.Name && slices.Equal(a.Words, b.Words) && slices.EqualFunc(a.Values, b.Values, nearlyEqual)
 		// The same sizes may be typed as counts or as ratios.
 		if !same && (i > axisFeatures || !sameSizes) {
-			pairs = append(pairs, [2]flagValue{{a.Name, a.text()}, {b.Name, b.text()}})
+			pairs = append(pairs, [2]flagValue{a.flag(), b.flag()})
 		}
 	}
 	ours, theirs := g.spec.scalars(), other.spec.scalars()
@@ -154,14 +154,6 @@ func (g *grid) sizes() []solver.Cell {
 		sizes[i] = solver.Cell{D: c.D, Samples: c.Samples, Features: c.Features}
 	}
 	return slices.Compact(sizes)
-}
-
-// brief is the flag as typed, with a long list cut down to its ends.
-func (f flagValue) brief() string {
-	if items := strings.Split(f.value, ","); len(items) > 12 {
-		return fmt.Sprintf("--%s %s,%s,...,%s (%d values)", f.name, items[0], items[1], items[len(items)-1], len(items))
-	}
-	return "--" + f.name + " " + f.value
 }
 
 // digest ties parts to their study. It covers all that decides a record's values

@@ -36,13 +36,6 @@ type Results struct {
 	values []float64
 }
 
-// Source is a program and the hardware that it ran on.
-type Source struct {
-	Program string `json:"program_version"`
-	Backend string `json:"backend"`
-	Device  string `json:"device"`
-}
-
 // statuses gives the meaning of a stored status code. Folders depend on its order.
 var statuses = [...]solver.Status{solver.OK, solver.Singular, solver.Inaccurate, solver.Degenerate, solver.Unconverged}
 

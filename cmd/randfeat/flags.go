@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/randfeat/randfeat/bench/sweep"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
-	"github.com/randfeat/randfeat/cmd/randfeat/internal/sweep"
 	"github.com/randfeat/randfeat/solver"
 )
 

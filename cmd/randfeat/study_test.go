@@ -106,7 +106,7 @@ func TestACellWithNoGoodReplicateFailsTheRunButKeepsItsFiles(t *testing.T) {
 
 func TestTheRecordedCommandRepeatsTheStudy(t *testing.T) {
 	dir := t.TempDir()
-	want := outputOfLine(t, "study --backend cpu --d 4,6 --psi2 2.5 --psi1 log:1:4:3 --lambda opt,0.01 --activation tanh,relu --noise 0.1:0.3:2 "+
+	want := outputOfLine(t, "study --backend cpu --d 4,6 --psi2 2.5 --psi1 log:1:4:7 --lambda opt,0.01 --activation tanh,relu --noise 0.1:0.3:2 "+
 		"--design gaussian --signal 2 --nonlinear 0.1 --intercept -1 --seed 18446744073709551615 --level 0.9 "+
 		"--metrics pred_coverage,ci_coverage --test-points 7 --replicates 2 --format csv --shard 0/1 --out", dir)
 	results, err := study.Load(dir)
@@ -114,8 +114,8 @@ func TestTheRecordedCommandRepeatsTheStudy(t *testing.T) {
 		t.Fatal(err)
 	}
 	command := strings.TrimPrefix(results.Spec.Command(), "randfeat ")
-	if outputOfLine(t, command+" --backend cpu --format csv") != want {
-		t.Errorf("%s gives other results", command)
+	if outputOfLine(t, command+" --backend cpu --format csv") != want || !strings.Contains(command, " --psi1 log:1:4:7 ") {
+		t.Errorf("%s gives other results, or spells out its range", command)
 	}
 }
 

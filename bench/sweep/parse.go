@@ -1,4 +1,4 @@
-// Package sweep parses the values of a swept flag: a comma-separated list whose
+// Package sweep reads and writes the values of a swept flag: a comma-separated list whose
 // items are numbers, ranges lo:hi:count, or geometric ranges log:lo:hi:count.
 package sweep
 
@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// MaxValues is the most values in one sweep.
-const MaxValues = 100_000
+// maxValues is the most values in one sweep.
+const maxValues = 100_000
 
 // Options chooses the words that a sweep may hold beside numbers.
 type Options struct {
@@ -41,8 +41,8 @@ func Parse(text string, allow Options) (Sweep, error) {
 		if err != nil {
 			return Sweep{}, err
 		}
-		if s.Values = append(s.Values, values...); len(s.Values) > MaxValues {
-			return Sweep{}, fmt.Errorf("a sweep holds at most %d values", MaxValues)
+		if s.Values = append(s.Values, values...); len(s.Values) > maxValues {
+			return Sweep{}, fmt.Errorf("a sweep holds at most %d values", maxValues)
 		}
 	}
 	slices.Sort(s.Values)
@@ -104,34 +104,10 @@ func parseRange(fields []string, geometric bool) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, err := strconv.Atoi(strings.TrimSpace(fields[2]))
-	switch {
-	case err != nil || count < 1 || count > MaxValues:
-		return nil, fmt.Errorf("a range's count must be a whole number from 1 to %d", MaxValues)
-	case count == 1 && lo != hi:
-		return nil, errors.New("a range includes both ends, so its count must be 2 or more")
-	case geometric && min(lo, hi) <= 0:
-		return nil, errors.New("the ends of a log range must be positive")
+	count, _ := strconv.Atoi(strings.TrimSpace(fields[2])) // a fault gives a count that check refuses
+	r := span{lo, hi, count, geometric}
+	if err := r.check(); err != nil {
+		return nil, err
 	}
-	values := make([]float64, count)
-	for i := 1; i < count-1; i++ {
-		t := float64(i) / float64(count-1)
-		if geometric {
-			values[i] = tidy(math.Pow(lo, 1-t) * math.Pow(hi, t))
-		} else {
-			values[i] = tidy(lo*(1-t) + hi*t)
-		}
-	}
-	values[0], values[count-1] = lo, hi
-	return values, nil
-}
-
-// tidy drops the digits that hold only rounding error, so that a range gives 0.3
-// and not 0.30000000000000004.
-func tidy(v float64) float64 {
-	rounded, err := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 13, 64), 64)
-	if err != nil {
-		return v
-	}
-	return rounded
+	return r.values(), nil
 }

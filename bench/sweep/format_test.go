@@ -1,0 +1,78 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func mustParse(t *testing.T, text string) []float64 {
+	t.Helper()
+	s, err := Parse(text, Options{Inf: true})
+	if err != nil {
+		t.Fatalf("%.80s: %v", text, err)
+	}
+	return s.Values
+}
+
+func TestFormatGivesRangesBack(t *testing.T) {
+	for typed, want := range map[string]string{
+		"0.001":                    "",
+		"1,2,3,4,5":                "",
+		"0.5:8:16":                 "",
+		"0:1:100000":               "",
+		"0,log:1e-06:10:50,inf":    "",
+		"0.1,1:10:10,20:100:9,250": "",
+		"1,2,3,5,8,13,21":          "",
+		"9:1:9":                    "1:9:9",
+		"1,2,4,8,16,32":            "log:1:32:6",
+	} {
+		if want == "" {
+			want = typed
+		}
+		if got := Format(mustParse(t, typed)); got != want {
+			t.Errorf("%s came back as %.80s", typed, got)
+		}
+	}
+}
+
+func TestFormatListsWhatARangeWouldChange(t *testing.T) {
+	values := mustParse(t, "0:1:11")
+	values[3] = math.Nextafter(values[3], 1)
+	if got := Format(values); !strings.Contains(got, "0.30000000000000004") || !slices.Equal(mustParse(t, got), values) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestFormatSizesSeesThroughRounding(t *testing.T) {
+	for _, typed := range []string{"7", "100:900:9", "10:1000:37", "log:10:3000:50", "log:1:10000:400", "log:1:10000000:100000", "5,100:900:9"} {
+		sizes, err := ParseSizes(typed, math.MaxInt32)
+		if got := FormatSizes(sizes); err != nil || got != typed {
+			t.Errorf("%s came back as %.80s: %v", typed, got, err)
+		}
+	}
+}
+
+func TestRandomSweepsComeBackExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 500 {
+		items := make([]string, 1+random.IntN(3))
+		for i := range items {
+			items[i] = fmt.Sprintf("%s%.3g:%.3g:%d", []string{"", "log:"}[random.IntN(2)],
+				math.Exp(9*random.Float64()), math.Exp(9*random.Float64()), 2+random.IntN(60))
+		}
+		typed := strings.Join(items, ",")
+		values := mustParse(t, typed)
+		text := Format(values)
+		if !slices.Equal(mustParse(t, text), values) || len(items) == 1 && len(values) >= shortestRange && strings.Contains(text, ",") {
+			t.Errorf("%s came back as %s", typed, text)
+		}
+		sizes, _ := ParseSizes(typed, math.MaxInt32)
+		if again, err := ParseSizes(FormatSizes(sizes), math.MaxInt32); err != nil || !slices.Equal(again, sizes) {
+			t.Errorf("the sizes %s came back as %s: %v", typed, FormatSizes(sizes), err)
+		}
+	}
+}
