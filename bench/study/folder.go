@@ -41,11 +41,15 @@ func Load(dir string) (*Results, error) {
 // summary.csv, results.npy and its axes in study.json.
 func Merge(dir string) (*Results, error) {
 	folder := store.Folder(dir)
-	if _, err := requireManifest(folder); err != nil {
+	m, err := requireManifest(folder)
+	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(folder.Path(store.PartsDir)); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has lost its %s folder, which holds the replicates; its merged files are left as they are", dir, store.PartsDir)
+	if err := m.checkParts(folder); err != nil {
+		return nil, err
+	}
+	if err := folder.Make(); err != nil {
+		return nil, err
 	}
 	// The lock comes first, so that an older view never replaces a newer one.
 	lock, err := folder.Lock("merge")
@@ -66,6 +70,17 @@ func requireManifest(folder store.Folder) (*manifest, error) {
 		return nil, fmt.Errorf("%s is not a study's folder: %w", folder, err)
 	}
 	return m, err
+}
+
+// checkParts refuses a folder that has merged results and not one part, as a
+// careless copy does: its tables are then the only record, and a merge would empty them.
+func (m *manifest) checkParts(folder store.Folder) error {
+	parts, err := folder.Parts()
+	if err == nil && len(parts) == 0 && len(m.Axes) > 0 {
+		return fmt.Errorf("%s has lost the replicates in its %s folder: restore them, or run the study with another --out; nothing was changed",
+			folder, store.PartsDir)
+	}
+	return err
 }
 
 // Prepare makes o.Dir a study's folder, or checks that it holds the same study, and
@@ -109,22 +124,29 @@ func inspect(folder store.Folder, asked *grid) (g *grid, exists bool, err error)
 	m, err := readManifest(folder)
 	switch {
 	case err == nil:
-		g, err = m.adopt(folder, asked)
+		if g, err = m.adopt(folder, asked); err == nil {
+			err = m.checkParts(folder)
+		}
 		return g, true, err
+	case errors.Is(err, errNotStudy) && len(parts) > 0:
+		return nil, false, fieldError("out", "%v; move that file away, and the study's own command writes it again", err)
 	case errors.Is(err, errNotStudy):
 		return nil, false, fieldError("out", "%v", err)
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, false, err
 	}
+	// Parts that have lost their manifest get a new one only from their own study.
+	if len(parts) > 0 {
+		own := asked.newResults()
+		if err := own.read(parts, whole); errors.Is(err, store.ErrForeign) {
+			return nil, false, fieldError("out", "%s has no %s, and holds the parts of another study", folder, manifestName)
+		} else if len(own.Replicates) > 0 {
+			return asked, false, nil // so the other files are this study's too
+		}
+	}
 	for _, entry := range entries {
 		if name := entry.Name(); name != store.PartsDir && name != "lost+found" && !strings.HasPrefix(name, ".") {
 			return nil, false, fieldError("out", "%s is not empty (it holds %s) and has no %s: choose a new or empty folder", folder, name, manifestName)
-		}
-	}
-	// Parts that have lost their manifest get a new one only from their own study.
-	if len(parts) > 0 {
-		if err := asked.newResults().read(parts, whole); errors.Is(err, store.ErrForeign) {
-			return nil, false, fieldError("out", "%s has no %s, and holds the parts of another study", folder, manifestName)
 		}
 	}
 	return asked, false, nil

@@ -139,13 +139,16 @@ func TestPartsOfAnotherStudyAreNeverMixedIn(t *testing.T) {
 
 func TestPartsOutliveTheirManifest(t *testing.T) {
 	dir, spec := t.TempDir(), tinySpec(3)
-	mustRun(t, spec, Options{Dir: dir, Shard: whole})
+	mustRun(t, spec, Options{Dir: dir})
+	writeFile(t, filepath.Join(dir, manifestName), "{")
+	_, err := attempt(t, spec, Options{Dir: dir})
+	wantError(t, err, "out", "damaged", "move that file away")
 	if err := os.Remove(filepath.Join(dir, manifestName)); err != nil {
 		t.Fatal(err)
 	}
 	other, unchanged := spec, watch(t, dir)
 	other.Seed = 2
-	_, err := attempt(t, other, Options{Dir: dir})
+	_, err = attempt(t, other, Options{Dir: dir})
 	wantError(t, err, "out", "another study")
 	unchanged()
 	if out := mustRun(t, spec, Options{Dir: dir}); out.computed != 0 {
@@ -154,15 +157,20 @@ func TestPartsOutliveTheirManifest(t *testing.T) {
 	wantUndisturbed(t, dir, spec)
 }
 
-func TestMergeWithoutPartsKeepsTheTables(t *testing.T) {
-	dir := t.TempDir()
-	mustRun(t, tinySpec(2), Options{Dir: dir})
-	if err := os.RemoveAll(filepath.Join(dir, store.PartsDir)); err != nil {
-		t.Fatal(err)
+func TestTablesWithoutPartsAreKept(t *testing.T) {
+	for _, lost := range []string{store.PartsDir, firstPart("")} {
+		dir := t.TempDir()
+		mustRun(t, tinySpec(5), Options{Dir: dir})
+		if err := os.RemoveAll(filepath.Join(dir, lost)); err != nil {
+			t.Fatal(err)
+		}
+		unchanged := watch(t, dir)
+		_, err := Merge(dir)
+		wantError(t, err, "", "lost the replicates")
+		_, err = attempt(t, tinySpec(2), Options{Dir: dir})
+		wantError(t, err, "", "lost the replicates")
+		unchanged()
 	}
-	defer watch(t, dir)()
-	_, err := Merge(dir)
-	wantError(t, err, "", "lost its parts folder")
 }
 
 func TestDamageCostsOnlyItsOwnReplicates(t *testing.T) {
