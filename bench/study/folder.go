@@ -45,6 +45,9 @@ func Merge(dir string) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := m.grid(folder); err != nil { // so that a damaged folder is left alone
+		return nil, err
+	}
 	if err := m.checkParts(folder); err != nil {
 		return nil, err
 	}
