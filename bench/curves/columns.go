@@ -2,24 +2,16 @@
 // of its activations, and as a figure.
 package curves
 
-import (
-	"fmt"
-	"strings"
+import "github.com/randfeat/randfeat/solver/theory"
 
-	"github.com/randfeat/randfeat/solver/theory"
-)
-
-// Quantity is a number that each point of a grid has.
-type Quantity struct {
-	// Name is its column, and Label its description on an axis.
-	Name, Label string
-	Of          func(theory.Point) float64
+// quantity is a number that each point of a grid has.
+type quantity struct {
+	// name is its column, and label its description on an axis.
+	name, label string
+	of          func(theory.Point) float64
 }
 
-// Quantities lists the four limits, and then what the papers derive from them.
-func Quantities() []Quantity { return append([]Quantity(nil), quantities...) }
-
-var quantities = []Quantity{
+var quantities = []quantity{
 	{"risk", "risk", func(p theory.Point) float64 { return p.Risk }},
 	{"ppv", "posterior predictive variance", func(p theory.Point) float64 { return p.PPV }},
 	{"train_error", "training error", func(p theory.Point) float64 { return p.TrainError }},
@@ -30,32 +22,25 @@ var quantities = []Quantity{
 	{"critical_snr", "critical SNR", func(p theory.Point) float64 { return p.CriticalSNR }},
 }
 
-// ParseQuantity finds a quantity by its name, in any letter case.
-func ParseQuantity(name string) (Quantity, error) {
-	var names []string
-	for _, q := range quantities {
-		if strings.EqualFold(q.Name, name) {
-			return q, nil
-		}
-		names = append(names, q.Name)
+// Quantities names the four limits, and then what the papers derive from them.
+func Quantities() []string {
+	names := make([]string, len(quantities))
+	for i, q := range quantities {
+		names[i] = q.name
 	}
-	return Quantity{}, fmt.Errorf("unknown column %q: choose from %s", name, strings.Join(names, ", "))
+	return names
 }
 
 // Columns names the values of a [Row].
 func Columns() []string {
-	columns := []string{"psi1", "psi2", "activation", "lambda", "noise"}
-	for _, q := range quantities {
-		columns = append(columns, q.Name)
-	}
-	return columns
+	return append([]string{"psi1", "psi2", "activation", "lambda", "noise"}, Quantities()...)
 }
 
 // Row gives a point's setting and its [Quantities].
 func Row(p theory.Point) []any {
 	row := []any{p.Model.Psi1, p.Model.Psi2, p.Model.Activation, p.Model.Lambda, p.Model.Noise}
 	for _, q := range quantities {
-		row = append(row, q.Of(p))
+		row = append(row, q.of(p))
 	}
 	return row
 }

@@ -13,13 +13,13 @@ import (
 	"github.com/randfeat/randfeat/solver/theory"
 )
 
-// MaxCurves is the most curves in a panel of a [Figure].
-const MaxCurves = 32
+// maxCurves is the most curves in a panel of a [Figure].
+const maxCurves = 32
 
-// Figure draws a panel for each quantity; points are the grid's. The horizontal
-// axis is the longest sweep of numbers, and each setting of the other sweeps is a
-// curve. With no such sweep, each point is a labelled row.
-func Figure(g theory.Grid, points []theory.Point, show []Quantity) (figure.Figure, error) {
+// Figure draws a panel for each of some [Quantities]; points are the grid's. The
+// horizontal axis is the longest sweep of numbers, and each setting of the other
+// sweeps is a curve. With no such sweep, each point is a labelled row.
+func Figure(g theory.Grid, points []theory.Point, show []string) (figure.Figure, error) {
 	c := chart{grid: g, points: points, axis: axisActivation}
 	for axis, values := range [...][]float64{axisPsi1: g.Psi1, axisPsi2: g.Psi2, axisLambda: g.Lambda, axisNoise: g.Noise} {
 		if values = finite(values); len(values) > max(1, len(c.x)) {
@@ -30,12 +30,16 @@ func Figure(g theory.Grid, points []theory.Point, show []Quantity) (figure.Figur
 	if c.x != nil {
 		count, panel = len(points)/g.Shape()[c.axis], c.curvesPanel
 	}
-	if count > MaxCurves {
-		return figure.Figure{}, fmt.Errorf("the sweeps make %d curves, and the most is %d", count, MaxCurves)
+	if count > maxCurves {
+		return figure.Figure{}, fmt.Errorf("the sweeps make %d curves, and the most is %d", count, maxCurves)
 	}
 	f := figure.Figure{Title: "Limits at " + c.fixed(), Columns: min(2, len(show))}
-	for _, q := range show {
-		f.Panels = append(f.Panels, panel(q))
+	for _, name := range show {
+		i := slices.Index(Quantities(), name)
+		if i < 0 {
+			return figure.Figure{}, fmt.Errorf("unknown quantity %q", name)
+		}
+		f.Panels = append(f.Panels, panel(quantities[i]))
 	}
 	return f, nil
 }
@@ -50,8 +54,8 @@ type chart struct {
 
 var axisLabels = [...]string{axisPsi1: "width ψ₁ = N/d", axisPsi2: "sample size ψ₂ = n/d", axisLambda: "penalty λ", axisNoise: "noise variance"}
 
-func (c chart) curvesPanel(q Quantity) figure.Panel {
-	panel := figure.Panel{X: figure.Axis{Label: axisLabels[c.axis], Log: geometric(c.x)}, Y: figure.Axis{Label: q.Label}}
+func (c chart) curvesPanel(q quantity) figure.Panel {
+	panel := figure.Panel{X: figure.Axis{Label: axisLabels[c.axis], Log: geometric(c.x)}, Y: figure.Axis{Label: q.label}}
 	if c.axis <= axisPsi2 {
 		other := [...][]float64{c.grid.Psi2, c.grid.Psi1}[c.axis]
 		if len(other) == 1 && other[0] > floats.Min(c.x) && other[0] < floats.Max(c.x) {
@@ -62,7 +66,7 @@ func (c chart) curvesPanel(q Quantity) figure.Panel {
 	for i, line := range lines(c.grid, c.axis) {
 		curve := figure.Line{Label: c.swept(line[0], c.axis), Color: figure.Color(i + 1)}
 		for position, index := range line {
-			m, y := c.points[index].Model, q.Of(c.points[index])
+			m, y := c.points[index].Model, q.of(c.points[index])
 			all = append(all, y)
 			switch x := [...]float64{axisPsi1: m.Psi1, axisPsi2: m.Psi2, axisLambda: m.Lambda, axisNoise: m.Noise}[c.axis]; {
 			case c.axis == axisLambda && position == len(c.grid.Lambda):
@@ -82,15 +86,15 @@ func (c chart) curvesPanel(q Quantity) figure.Panel {
 	return panel
 }
 
-func (c chart) rowsPanel(q Quantity) figure.Panel {
-	panel := figure.Panel{X: figure.Axis{Label: q.Label}}
+func (c chart) rowsPanel(q quantity) figure.Panel {
+	panel := figure.Panel{X: figure.Axis{Label: q.label}}
 	var values []float64
 	for i, p := range c.points {
 		label := c.swept(i, -1)
 		if label == "" {
 			label = p.Model.Activation.String()
 		}
-		panel.Y.Categories, values = append(panel.Y.Categories, label), append(values, q.Of(p))
+		panel.Y.Categories, values = append(panel.Y.Categories, label), append(values, q.of(p))
 	}
 	panel.Layers = []figure.Layer{figure.Intervals{Estimate: values}}
 	return panel

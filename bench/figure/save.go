@@ -19,8 +19,8 @@ const (
 	PNG Format = "png"
 )
 
-// FormatOf returns the format that path's extension names, in either letter case.
-func FormatOf(path string) (Format, error) {
+// formatOf returns the format that path's extension names, in either letter case.
+func formatOf(path string) (Format, error) {
 	switch format := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))); format {
 	case SVG, PDF, PNG:
 		return format, nil
@@ -31,7 +31,7 @@ func FormatOf(path string) (Format, error) {
 // CheckPath finds before long work what would stop [Figure.Save] after it: an unknown
 // extension, a folder that does not exist, or a path that is itself a folder.
 func CheckPath(path string) error {
-	if _, err := FormatOf(path); err != nil {
+	if _, err := formatOf(path); err != nil {
 		return err
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
@@ -45,7 +45,7 @@ func CheckPath(path string) error {
 
 // Save writes the figure to path, in the format that its extension names.
 func (f Figure) Save(path string) error {
-	format, err := FormatOf(path)
+	format, err := formatOf(path)
 	if err != nil {
 		return err
 	}

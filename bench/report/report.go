@@ -18,18 +18,17 @@ import (
 	"github.com/randfeat/randfeat/solver"
 )
 
-// What [Write] puts in a study's folder.
-const (
-	PageName   = "report.html"
-	FiguresDir = "figures"
-)
+// PageName is the page's name in a study's folder.
+const PageName = "report.html"
+
+const figuresDir = "figures"
 
 // Write puts report.html in dir, and each of its figures in dir/figures as SVG, PDF and
 // PNG. The study may be unfinished, or have no replicate at all. The same results give
 // the same bytes, and each file is replaced in one step.
 func Write(dir string, results *study.Results) error {
 	r := newReport(results)
-	if err := r.saveCharts(filepath.Join(dir, FiguresDir)); err != nil {
+	if err := r.saveCharts(filepath.Join(dir, figuresDir)); err != nil {
 		return fmt.Errorf("saving the report's figures: %w", err)
 	}
 	var page bytes.Buffer

@@ -120,11 +120,11 @@ func TestWriteSavesASelfContainedPageAndItsFigures(t *testing.T) {
 	var want []string
 	for _, name := range strings.Fields("ci_coverage coverage_by_level histograms nl2 pivot ppv qq risk train_error") {
 		for _, extension := range []string{".pdf", ".png", ".svg"} {
-			want = append(want, filepath.Join(dir, FiguresDir, name+extension))
+			want = append(want, filepath.Join(dir, figuresDir, name+extension))
 			wantText(t, page, `href="figures/`+name+extension)
 		}
 	}
-	if got, _ := filepath.Glob(filepath.Join(dir, FiguresDir, "*")); !slices.Equal(got, want) {
+	if got, _ := filepath.Glob(filepath.Join(dir, figuresDir, "*")); !slices.Equal(got, want) {
 		t.Errorf("saved %v, want %v", got, want)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // range over the sizes. Dotted lines mark the Gemm rates.
 func Figure(rows []Row) figure.Figure {
 	f, rates := figure.Figure{Title: "Throughput"}, rateAxis(rows)
-	for _, op := range Operations()[1:] {
+	for _, op := range operations[1:] {
 		x := rates
 		if op == Draws {
 			x = figure.Axis{Label: "draws a second", Log: rates.Log}

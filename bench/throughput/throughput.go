@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/randfeat/randfeat/solver"
@@ -36,10 +37,8 @@ const (
 	Replicate Operation = "replicate"
 )
 
-// Operations lists every operation, in the order in which they are measured.
-func Operations() []Operation {
-	return []Operation{Gemm, Draws, Features, Gram, Cholesky, Inverse, Replicate}
-}
+// operations is in the order in which they are measured.
+var operations = []Operation{Gemm, Draws, Features, Gram, Cholesky, Inverse, Replicate}
 
 // Size is the d, n and N of a problem.
 type Size struct{ D, Samples, Features int }
@@ -73,7 +72,7 @@ type Options struct {
 func DefaultOptions() Options {
 	return Options{
 		Sizes:      []Size{{100, 300, 600}, {300, 900, 1800}, {800, 2400, 4800}, {4000, 12000, 24000}},
-		Operations: Operations(),
+		Operations: slices.Clone(operations),
 		Repeats:    5,
 		Budget:     40 * time.Second,
 		Seed:       1,
@@ -88,8 +87,9 @@ func (o Options) Validate() error {
 		}
 	}
 	for _, op := range o.Operations {
-		if !slices.Contains(Operations(), op) {
-			return &solver.FieldError{Field: "operations", Reason: fmt.Sprintf("unknown operation %q: choose from %v", op, Operations())}
+		if !slices.Contains(operations, op) {
+			known := strings.Trim(fmt.Sprint(operations), "[]")
+			return &solver.FieldError{Field: "operations", Reason: fmt.Sprintf("unknown operation %q: choose from %s", op, strings.ReplaceAll(known, " ", ", "))}
 		}
 	}
 	if o.Repeats < 1 {
@@ -165,7 +165,7 @@ func (o Options) tasks() []task {
 	tasks := []task{{op: Gemm}}
 	bySize := func(a, b Size) int { return cmp.Compare(a.volume(), b.volume()) }
 	for _, size := range slices.SortedStableFunc(slices.Values(o.Sizes), bySize) {
-		for _, op := range Operations()[1:] {
+		for _, op := range operations[1:] {
 			if slices.Contains(o.Operations, op) {
 				tasks = append(tasks, task{op, size})
 			}

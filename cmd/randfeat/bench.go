@@ -94,12 +94,9 @@ func parseBenchSize(text string) (size throughput.Size, err error) {
 
 // benchBackends reads auto as every backend that opens, the CPU first.
 func benchBackends(cmd *cobra.Command, f *backendFlags) ([]*backend.Selection, error) {
-	best, err := backend.Select(f.name, backend.Options{Workers: f.workers, Devices: f.devices})
+	best, err := f.choose(cmd)
 	if err != nil {
 		return nil, err
-	}
-	if best.Fallback != "" {
-		cmd.PrintErrln(best.Fallback)
 	}
 	if f.name != backend.Auto || best.Name == backend.CPU {
 		return []*backend.Selection{best}, nil

@@ -10,7 +10,6 @@ import (
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/doctor"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
 	"github.com/randfeat/randfeat/kernels/kerneltest"
-	"github.com/randfeat/randfeat/solver/backend"
 )
 
 func newDoctorCommand() *cobra.Command { return doctorCommand(kerneltest.Checks) }
@@ -26,7 +25,7 @@ fails. Having no GPU is a failure only with --backend cuda or --devices.`,
 	}
 	f, format := addBackendFlags(cmd), addFormatFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		findings, err := doctor.Examine(cmd.Context(), f.name, backend.Options{Workers: f.workers, Devices: f.devices}, checks())
+		findings, err := doctor.Examine(cmd.Context(), f.name, f.options(), checks())
 		if err != nil {
 			return err
 		}

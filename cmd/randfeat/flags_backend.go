@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/randfeat/randfeat/bench/study"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
 	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/solver/backend"
 )
@@ -47,15 +48,24 @@ func parseDevice(text string) (int, error) {
 	return index, nil
 }
 
-// open returns one handle, with every thread allowed or on the first device, and
-// says on standard error why auto chose the CPU.
+func (f *backendFlags) options() backend.Options {
+	return backend.Options{Workers: f.workers, Devices: f.devices}
+}
+
+// choose selects the backend, and says on standard error why auto chose the CPU.
+func (f *backendFlags) choose(cmd *cobra.Command) (*backend.Selection, error) {
+	selection, err := backend.Select(f.name, f.options())
+	if err == nil && selection.Fallback != "" {
+		cmd.PrintErrln(selection.Fallback)
+	}
+	return selection, err
+}
+
+// open returns one handle, with every thread allowed or on the first device.
 func (f *backendFlags) open(cmd *cobra.Command) (kernels.Backend, error) {
-	selection, err := backend.Select(f.name, backend.Options{Workers: f.workers, Devices: f.devices})
+	selection, err := f.choose(cmd)
 	if err != nil {
 		return nil, err
-	}
-	if selection.Fallback != "" {
-		cmd.PrintErrln(selection.Fallback)
 	}
 	return selection.Open(0, 1)
 }
@@ -65,6 +75,6 @@ func (f *backendFlags) open(cmd *cobra.Command) (kernels.Backend, error) {
 func (f *backendFlags) studyOptions(cmd *cobra.Command) study.Options {
 	return study.Options{
 		Backend: f.name, Workers: f.workers, Devices: f.devices,
-		Notify: func(line string) { cmd.PrintErrln(line) },
+		Notify: func(line string) { cmd.PrintErrln(output.Printable(line)) },
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/randfeat/randfeat/bench/report"
 	"github.com/randfeat/randfeat/bench/study"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/slurm"
 )
 
 func newReportCommand() *cobra.Command {
@@ -40,21 +42,32 @@ still running: the shards that are missing are named.`,
 	return cmd
 }
 
-// conclude prints a whole study's results, and draws its report if it has a folder.
+// conclude draws a whole study's report if it has a folder, and prints its results.
+// The report comes first, since a closed pipe ends the process.
 func conclude(cmd *cobra.Command, r *study.Results, format output.Format, dir string) error {
-	if err := printResults(cmd, r, format); err != nil {
-		return err
+	var reportErr error
+	if dir != "" {
+		reportErr = report.Write(dir, r)
 	}
+	printErr := printResults(cmd, r, format)
 	if gaps := r.Missing(); len(gaps) > 0 {
 		warnf(cmd, "the study is unfinished: %s", describeGaps(gaps))
 	}
+	if err := cmp.Or(reportErr, printErr); err != nil {
+		return err
+	}
 	if dir != "" {
-		if err := report.Write(dir, r); err != nil {
-			return err
-		}
 		cmd.PrintErrln("the tables and", report.PageName, "are in", output.Printable(dir))
 	}
 	return checkCells(r)
+}
+
+// reportCommand is the command that merges dir, as it would be typed in a shell.
+func reportCommand(dir string) string {
+	if strings.HasPrefix(dir, "-") {
+		dir = "./" + dir
+	}
+	return "randfeat report " + slurm.Quote(dir)
 }
 
 func describeGaps(gaps []study.Gap) string {

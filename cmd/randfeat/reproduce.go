@@ -73,7 +73,10 @@ func (r *reproduction) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.dir, 0o777); err != nil {
+	if err := r.backend.options().Validate(r.backend.name); err != nil {
+		return err
+	}
+	if err := makeWritable(r.dir); err != nil {
 		return usageErrorf("--out: %w", err)
 	}
 	var claims *output.Writer
@@ -97,6 +100,18 @@ func (r *reproduction) run(cmd *cobra.Command, args []string) error {
 		err = errors.Join(err, claims.Close())
 	}
 	return errors.Join(append(empty, err)...)
+}
+
+// makeWritable makes a folder, and finds before long work whether it takes files.
+func makeWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".randfeat")
+	if err != nil {
+		return fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // names expands and checks the arguments, so that nothing is refused after long work.
@@ -130,7 +145,7 @@ func (r *reproduction) reproduce(cmd *cobra.Command, name string) (*papers.Outco
 		options.Notify = func(line string) {
 			if !r.noted[line] {
 				r.noted[line] = true
-				meter.Println(line)
+				meter.Println(output.Printable(line))
 			}
 		}
 		if r.keep {

@@ -92,18 +92,30 @@ func TestKeptStudiesGiveTheSameFigureWhenAskedForFewerReplicates(t *testing.T) {
 	}
 }
 
+func TestReproduceRefusesAReadOnlyFolderBeforeAnyWork(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("closed", 0o555); err != nil {
+		t.Fatal(err)
+	}
+	if os.WriteFile("closed/file", nil, 0o600) == nil {
+		t.Skip("this user may write anywhere")
+	}
+	checkUsageErrors(t, map[string]string{"reproduce all --out closed": "--out: cannot write in closed"})
+}
+
 func TestReproduceRefusesBadInput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("file", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	checkUsageErrors(t, map[string]string{
-		"reproduce":                         "baek-1",
-		"reproduce shen-3 baek-4":           `"baek-4"`,
-		"reproduce all --d 50,100":          "--d",
-		"reproduce fluctuations --d 3":      "--d",
-		"reproduce baek-1 --replicates 0":   "--replicates",
-		"reproduce shen-3 --out file/below": "--out",
+		"reproduce":                                            "baek-1",
+		"reproduce shen-3 baek-4":                              `"baek-4"`,
+		"reproduce all --d 50,100":                             "--d",
+		"reproduce fluctuations --d 3":                         "--d",
+		"reproduce baek-1 --replicates 0":                      "--replicates",
+		"reproduce baek-1 --backend cpu --devices 0 --out new": "--devices",
+		"reproduce shen-3 --out file/below":                    "--out",
 	})
 	if entries, _ := os.ReadDir("."); len(entries) != 1 {
 		t.Errorf("refused commands left %v", entries)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/randfeat/randfeat/bench/slurm"
 	"github.com/randfeat/randfeat/bench/study"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/slurm"
 	"github.com/randfeat/randfeat/solver/backend"
 )
 
@@ -45,6 +46,9 @@ func addSlurmFlags(cmd *cobra.Command) *slurmFlags {
 	add := func(name, kind, prefix, usage string, lists ...*[]string) {
 		f.names = append(f.names, name)
 		cmd.Flags().Var(&parsedFlag{kind, "", func(text string) error {
+			if text == "" {
+				return errors.New("may not be empty")
+			}
 			for _, list := range lists {
 				*list = append(*list, prefix+text)
 			}

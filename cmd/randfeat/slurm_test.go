@@ -62,6 +62,7 @@ func TestSlurmRefusesBadInput(t *testing.T) {
 		"study --slurm 2 --out x --target-mcse 0.1":      "--target-mcse",
 		"study --slurm 2 --out x --gpus 1 --backend cpu": "--gpus",
 		"study --slurm 2 --out x --sbatch job.sh":        "--sbatch",
+		"study --slurm 2 --out x --time=":                "--time",
 		"study --slurm 2 --out x --d 1 --dry-run":        "--d",
 	})
 	if entries, _ := os.ReadDir("."); len(entries) > 0 || calls() != "" {

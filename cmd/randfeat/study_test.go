@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -116,6 +117,24 @@ func TestTheRecordedCommandRepeatsTheStudy(t *testing.T) {
 	command := strings.TrimPrefix(results.Spec.Command(), "randfeat ")
 	if outputOfLine(t, command+" --backend cpu --format csv") != want || !strings.Contains(command, " --psi1 log:1:4:7 ") {
 		t.Errorf("%s gives other results, or spells out its range", command)
+	}
+}
+
+func TestTheReportOutlivesAClosedOutput(t *testing.T) {
+	dir := t.TempDir()
+	reader, closed := io.Pipe()
+	reader.Close()
+	status := run(t.Context(), append(strings.Fields(tinyStudy+"--replicates 1 --metrics risk --out"), dir), nil, closed, io.Discard)
+	if page := studyFile(t, dir, "report.html"); status != exitFailed || !strings.Contains(page, "<svg") {
+		t.Errorf("status %d, with a page of %d bytes", status, len(page))
+	}
+}
+
+func TestAShardNamesAMergeCommandThatCanBeTyped(t *testing.T) {
+	t.Chdir(t.TempDir())
+	_, stderr, _ := execLine(t, tinyStudy+"--activation all --shard 0/20 --out", "-it's here")
+	if want := `randfeat report './-it'\''s here'`; !strings.HasSuffix(stderr, want+"\n") {
+		t.Errorf("got %s, want %s", stderr, want)
 	}
 }
 

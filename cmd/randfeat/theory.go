@@ -11,10 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/randfeat/randfeat/bench/curves"
-	"github.com/randfeat/randfeat/bench/figure"
 	"github.com/randfeat/randfeat/bench/study"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
-	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/solver/theory"
 )
 
@@ -37,7 +35,6 @@ After the limits of a study's metrics come:
 		Args: cobra.NoArgs,
 	}
 	spec := addModelFlags(cmd, true)
-	allowAllActivations(cmd)
 	format := addFormatFlag(cmd)
 	plot := addPlotFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -51,19 +48,6 @@ After the limits of a study's metrics come:
 		return printTheory(cmd.OutOrStdout(), *format, grids)
 	}
 	return cmd
-}
-
-// allowAllActivations lets --activation take the word "all".
-func allowAllActivations(cmd *cobra.Command) {
-	flag := cmd.Flags().Lookup("activation")
-	list := flag.Value
-	flag.Usage += ", or all"
-	flag.Value = &parsedFlag{list.Type(), list.String(), func(text string) error {
-		if strings.EqualFold(text, "all") {
-			text = listText(kernels.Activations())
-		}
-		return list.Set(text)
-	}}
 }
 
 type evaluatedGrid struct {
@@ -107,29 +91,53 @@ func ratios(given []float64, sizes []int, d int) []float64 {
 	return given
 }
 
-// printTheory prints a row for each point: in the grid's order for programs, and
-// for people with each setting's activations together, shortest interval first.
-func printTheory(w io.Writer, format output.Format, grids []evaluatedGrid) error {
-	rows := output.NewWriter(w, format, append(curves.Columns(), "rank")...)
-	wins, settings := map[string]int{}, 0
-	for _, g := range grids {
-		ranking := curves.Rank(g.Grid, g.points)
-		places := slices.Concat(ranking...)
-		if format != output.Table {
+// theoryRow is a point with its rank among the activations of its setting.
+type theoryRow struct {
+	*theory.Point
+	rank int
+}
+
+// rankGrids gives the rows in order of ψ₁ and ψ₂, and counts who wins each setting.
+// Ratios that several d share are given once. The rest is in the grid's order, or
+// if byRank has each setting's activations together, shortest interval first.
+func rankGrids(grids []evaluatedGrid, byRank bool) (rows []theoryRow, wins map[string]int) {
+	wins = map[string]int{}
+	firstGrid := map[[2]float64]int{}
+	for i, g := range grids {
+		var places []curves.Place
+		for _, setting := range curves.Rank(g.Grid, g.points) {
+			m := g.points[setting[0].Index].Model
+			shape := [2]float64{m.Psi1, m.Psi2}
+			if first, seen := firstGrid[shape]; !seen || first == i {
+				firstGrid[shape] = i
+				places = append(places, setting...)
+				wins[winners(g.points, setting)]++
+			}
+		}
+		if !byRank {
 			slices.SortFunc(places, func(a, b curves.Place) int { return cmp.Compare(a.Index, b.Index) })
 		}
 		for _, place := range places {
-			rows.Row(append(curves.Row(g.points[place.Index]), place.Rank)...)
+			rows = append(rows, theoryRow{&g.points[place.Index], place.Rank})
 		}
-		for _, setting := range ranking {
-			wins[winners(g.points, setting)]++
-			settings++
-		}
+	}
+	slices.SortStableFunc(rows, func(a, b theoryRow) int {
+		return cmp.Or(cmp.Compare(a.Model.Psi1, b.Model.Psi1), cmp.Compare(a.Model.Psi2, b.Model.Psi2))
+	})
+	return rows, wins
+}
+
+// printTheory prints a row for each point, and for people names the shortest interval.
+func printTheory(w io.Writer, format output.Format, grids []evaluatedGrid) error {
+	ranked, wins := rankGrids(grids, format == output.Table)
+	rows := output.NewWriter(w, format, append(curves.Columns(), "rank")...)
+	for _, row := range ranked {
+		rows.Row(append(curves.Row(*row.Point), row.rank)...)
 	}
 	if err := rows.Close(); err != nil || format != output.Table || len(grids[0].Activations) == 1 {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "\nShortest interval: %s.\n", describeWins(wins, settings))
+	_, err := fmt.Fprintf(w, "\nShortest interval: %s.\n", describeWins(wins, len(ranked)/len(grids[0].Activations)))
 	return err
 }
 
@@ -155,48 +163,4 @@ func describeWins(wins map[string]int, settings int) string {
 	}
 	names[0] += fmt.Sprintf(" of %d settings", settings)
 	return strings.Join(names, ", ")
-}
-
-// theoryPlot holds --plot and --plot-columns.
-type theoryPlot struct {
-	path string
-	show []curves.Quantity
-}
-
-func addPlotFlags(cmd *cobra.Command) *theoryPlot {
-	p := &theoryPlot{show: curves.Quantities()[:4]}
-	cmd.Flags().Var(&parsedFlag{"file", "", func(text string) error {
-		p.path = text
-		return figure.CheckPath(text)
-	}}, "plot", "draw the curves in this .svg, .pdf or .png file")
-	cmd.Flags().Var(&parsedFlag{"list", "risk,ppv,train_error,nl2", func(text string) error {
-		p.show = nil
-		for name := range strings.SplitSeq(text, ",") {
-			q, err := curves.ParseQuantity(strings.TrimSpace(name))
-			if err != nil {
-				return err
-			}
-			if !slices.ContainsFunc(p.show, func(shown curves.Quantity) bool { return shown.Name == q.Name }) {
-				p.show = append(p.show, q)
-			}
-		}
-		return nil
-	}}, "plot-columns", "the columns to draw, a panel each")
-	return p
-}
-
-func (p *theoryPlot) save(cmd *cobra.Command, grids []evaluatedGrid) error {
-	switch {
-	case p.path == "" && cmd.Flags().Changed("plot-columns"):
-		return usageErrorf("--plot-columns: needs --plot")
-	case p.path == "":
-		return nil
-	case len(grids) > 1:
-		return usageErrorf("--plot: give one --d, or sweep --psi1 and --psi2 in place of sizes")
-	}
-	f, err := curves.Figure(grids[0].Grid, grids[0].points, p.show)
-	if err != nil {
-		return usageErrorf("--plot: %w", err)
-	}
-	return f.Save(p.path)
 }

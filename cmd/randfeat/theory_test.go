@@ -71,6 +71,7 @@ func TestTheoryPrintsTheLimits(t *testing.T) {
 		"--psi1 3 --psi2 inf --lambda 0.01 --nonlinear 0.25":                     {"risk": "0.396882287799"},
 		"--psi1 inf --lambda opt --noise 5":                                      {"ratio": "1", "critical_snr": "2.751938393884"},
 		"--psi1 2 --lambda opt --activation abs":                                 {"lambda": "inf", "risk": "1", "V": "1"},
+		"--psi1 2 --lambda inf --design Gaussian":                                {"lambda": "inf", "risk": "1", "ppv": "1.2"},
 		"--psi1 inf --psi2 inf --lambda 0":                                       {"risk": "0", "ratio": ""},
 		"--psi1 9 --lambda 0 --activation tanh --intercept 0.5 --nonlinear 0.05": {"risk": "0.794311973006"},
 	} {
@@ -80,6 +81,20 @@ func TestTheoryPrintsTheLimits(t *testing.T) {
 				t.Errorf("%s: want %s = %q in %v", flags, column, value, rows)
 			}
 		}
+	}
+}
+
+func TestTheoryMergesTheRatiosOfSeveralDimensions(t *testing.T) {
+	const line = "theory --d 10,20 --n 30,60 --features 60,120 "
+	var got []string
+	for _, row := range keyedRows(t, outputOfLine(t, line+"--format csv")) {
+		got = append(got, row["psi1"]+"/"+row["psi2"])
+	}
+	if want := "3/1.5 3/3 6/1.5 6/3 6/6 12/3 12/6"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+	if out := outputOfLine(t, line+"--activation relu,abs"); !strings.HasSuffix(out, "relu in 7 of 7 settings.\n") {
+		t.Errorf("got\n%s", out)
 	}
 }
 

@@ -23,7 +23,7 @@ func (j Job) array() batch {
 		options: slices.Concat(j.options("randfeat", "shard", "-%a"), []string{fmt.Sprintf("--array=0-%d", j.Shards-1)}, j.ArrayOptions),
 		// With exec, the study itself gets Slurm's SIGTERM, and stores what is done.
 		script: fmt.Sprintf("#!/bin/sh\nexec %s study --workers=\"$SLURM_CPUS_ON_NODE\" %s --shard=\"$SLURM_ARRAY_TASK_ID/%d\"\n",
-			quote(j.Program), j.studyWords(), j.Shards),
+			Quote(j.Program), j.studyWords(), j.Shards),
 	}
 }
 
@@ -34,7 +34,7 @@ func (j Job) studyWords() string {
 func (j Job) merge() batch {
 	return batch{
 		options: slices.Concat(j.options("randfeat-merge", "merge", ""), j.MergeOptions),
-		script:  fmt.Sprintf("#!/bin/sh\nexec %s report %s\n", quote(j.Program), quote(j.Dir)),
+		script:  fmt.Sprintf("#!/bin/sh\nexec %s report %s\n", Quote(j.Program), Quote(j.Dir)),
 	}
 }
 
@@ -67,7 +67,7 @@ mkdir -p %s
 array=$(submit_array)
 submit_merge "%s${array%%%%;*}"
 `, j.array().function("submit_array"), j.merge().function("submit_merge"),
-		quote(j.Program), j.studyWords(), j.Shards, quote(j.LogDir()), dependency), nil
+		Quote(j.Program), j.studyWords(), j.Shards, Quote(j.LogDir()), dependency), nil
 }
 
 // function is a shell function that submits b, with its own arguments as further options.
@@ -82,8 +82,8 @@ func (b batch) function(name string) string {
 
 var plainWord = regexp.MustCompile(`^[\w%+,./:=@-]+$`)
 
-// quote makes any text one word of a POSIX shell.
-func quote(text string) string {
+// Quote makes any text one word of a POSIX shell.
+func Quote(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
@@ -93,7 +93,7 @@ func quote(text string) string {
 func quoteAll(words []string, separator string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = quote(word)
+		quoted[i] = Quote(word)
 	}
 	return strings.Join(quoted, separator)
 }
