@@ -65,6 +65,20 @@ func TestFigureRunsAlongTheLongestSweep(t *testing.T) {
 	}
 }
 
+func TestTheAxisExplainsEachMarker(t *testing.T) {
+	for want, change := range map[string]func(*theory.Grid){
+		"penalty λ":                    func(g *theory.Grid) { g.Lambda = []float64{1, 2} },
+		"penalty λ (marker: the best)": func(g *theory.Grid) { g.Lambda, g.BestLambda = []float64{1, 2}, true },
+		"penalty λ (marker: the best, the value at ∞)": func(g *theory.Grid) { g.Lambda, g.BestLambda = []float64{1, 2, math.Inf(1)}, true },
+		"width ψ₁ = N/d (marker: the value at ∞)":      func(g *theory.Grid) { g.Psi1, g.BestLambda = []float64{1, 2, math.Inf(1)}, true },
+	} {
+		g, points := grid(t, change)
+		if f, err := Figure(g, points, []string{"risk"}); err != nil || f.Panels[0].X.Label != want {
+			t.Errorf("want %q, got %+v, %v", want, f.Panels, err)
+		}
+	}
+}
+
 func TestAnyGridCanBeDrawnUpToTheLimit(t *testing.T) {
 	for name, change := range map[string]func(*theory.Grid){
 		"one point":   func(*theory.Grid) {},

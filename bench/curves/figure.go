@@ -54,8 +54,24 @@ type chart struct {
 
 var axisLabels = [...]string{axisPsi1: "width ψ₁ = N/d", axisPsi2: "sample size ψ₂ = n/d", axisLambda: "penalty λ", axisNoise: "noise variance"}
 
+// axisLabel also says what the markers are.
+func (c chart) axisLabel() string {
+	var markers []string
+	explained := len(c.x)
+	if c.axis == axisLambda && c.grid.BestLambda {
+		markers, explained = append(markers, "the best"), explained+1
+	}
+	if explained < c.grid.Shape()[c.axis] {
+		markers = append(markers, "the value at ∞")
+	}
+	if markers == nil {
+		return axisLabels[c.axis]
+	}
+	return axisLabels[c.axis] + " (marker: " + strings.Join(markers, ", ") + ")"
+}
+
 func (c chart) curvesPanel(q quantity) figure.Panel {
-	panel := figure.Panel{X: figure.Axis{Label: axisLabels[c.axis], Log: geometric(c.x)}, Y: figure.Axis{Label: q.label}}
+	panel := figure.Panel{X: figure.Axis{Label: c.axisLabel(), Log: geometric(c.x)}, Y: figure.Axis{Label: q.label}}
 	if c.axis <= axisPsi2 {
 		other := [...][]float64{c.grid.Psi2, c.grid.Psi1}[c.axis]
 		if len(other) == 1 && other[0] > floats.Min(c.x) && other[0] < floats.Max(c.x) {
@@ -70,10 +86,8 @@ func (c chart) curvesPanel(q quantity) figure.Panel {
 			all = append(all, y)
 			switch x := [...]float64{axisPsi1: m.Psi1, axisPsi2: m.Psi2, axisLambda: m.Lambda, axisNoise: m.Noise}[c.axis]; {
 			case c.axis == axisLambda && position == len(c.grid.Lambda):
-				panel.X.Label = axisLabels[c.axis] + " (marker: the best)"
 				panel.Layers = append(panel.Layers, figure.Points{Color: curve.Color, X: []float64{x}, Y: []float64{y}})
 			case math.IsInf(x, 1):
-				panel.X.Label = axisLabels[c.axis] + " (marker: the value at ∞)"
 				panel.Layers = append(panel.Layers, figure.Points{Color: curve.Color, X: []float64{floats.Max(c.x)}, Y: []float64{y}})
 			default:
 				curve.X, curve.Y = append(curve.X, x), append(curve.Y, y)

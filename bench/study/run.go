@@ -156,10 +156,12 @@ func (j *job) budget(replicates int) error {
 	if j.crew.memory.budget(j.results, replicates, j.Options) {
 		return nil
 	}
-	if _, err := j.crew.nextStage(1); err != nil {
-		return err
+	_, err := j.crew.nextStage(1)
+	err = cmp.Or(err, j.crew.memory.shortage(0))
+	if few := j.crew.memory; isOutOfMemory(err) && few.budget(j.results, 1, j.Options) {
+		return fmt.Errorf("%w; the results of %d replicates alone do not fit, so lower --replicates", err, replicates)
 	}
-	return j.crew.memory.shortage(0)
+	return err
 }
 
 // loadStored makes room for the results, and reads those that the folder holds.

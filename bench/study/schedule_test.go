@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -211,6 +212,9 @@ func TestARefusedStudyLeavesNoFolder(t *testing.T) {
 		dir := filepath.Join(t.TempDir(), "new")
 		_, err := attempt(t, spec, Options{Dir: dir})
 		wantError(t, err, "", "out of memory", "of host memory", "are free")
+		if strings.Contains(err.Error(), "lower --replicates") != (spec.Replicates > 1) {
+			t.Errorf("for %d replicates: %v", spec.Replicates, err)
+		}
 		if _, err := os.Stat(dir); err == nil {
 			t.Error("the folder was made")
 		}
