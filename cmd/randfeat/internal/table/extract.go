@@ -75,6 +75,9 @@ func (t *Table) Extract(sel Selection) (*Data, error) {
 	if err := e.readFields(); err != nil {
 		return nil, err
 	}
+	if sel.Encoding == nil {
+		e.noteCounters()
+	}
 	return e.assemble()
 }
 
@@ -211,6 +214,22 @@ func (e *extraction) readFields() error {
 	e.explainSecondHeader()
 	e.flagTotals()
 	return e.settleFaults()
+}
+
+// leastCount is how many consecutive numbers it takes to suggest an identifier.
+const leastCount = 10
+
+// noteCounters points out the inputs that may only number the rows.
+func (e *extraction) noteCounters() {
+	for _, f := range e.inputs {
+		run := 0
+		for run < len(f.numbers) && f.numbers[run]-f.numbers[0] == float64(run) {
+			run++
+		}
+		if run == e.rows && run >= leastCount {
+			e.notef("column %s rises by 1 in each row: if it only numbers the rows, leave it out with --drop", quote(f.name))
+		}
+	}
 }
 
 func (e *extraction) assemble() (*Data, error) {

@@ -112,6 +112,9 @@ func (s *sample) names(r record) []string {
 	return nil
 }
 
+// maxUnrepeated is how many texts may all differ by chance, in a column of categories.
+const maxUnrepeated = 4
+
 // hasRowLabels reports whether the table is as R's write.table leaves it, with a label
 // on each row and no name above the labels.
 func (s *sample) hasRowLabels(header record) bool {
@@ -122,8 +125,15 @@ func (s *sample) hasRowLabels(header record) bool {
 	if strings.HasPrefix(header.raw, `"`) && strings.HasPrefix(s.body[0].raw, `"`) {
 		return true
 	}
-	start, err := strconv.Atoi(labels[0])
-	return s.width > 2 && len(labels) > 1 && err == nil && countsUp(labels, start)
+	if s.width <= 2 || len(labels) < 2 {
+		return false
+	}
+	if start, err := strconv.Atoi(labels[0]); err == nil {
+		return countsUp(labels, start)
+	}
+	// Between spaces, a title could pass for the names.
+	return s.delimiter != spaces && !s.numeric[0] && len(labels) > maxUnrepeated &&
+		len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(labels)
 }
 
 // commentHeader returns the names in "# a b c", which is how NumPy writes a header.

@@ -136,8 +136,8 @@ func (e *extraction) checkLevels(f *field, rows []int) error {
 		return e.errorf("%s: %s is a number with %s attached: remove that, or name the column in --categorical or --drop",
 			e.cellPlace(f, rows[0]), quote(first), strconv.Quote(unit))
 	}
-	if n := len(levels); n > MaxLevels || n > 10 && 2*n > len(rows) || n > 4 && n == len(rows) {
-		return e.errorf("column %s has %d different texts in %d rows, such as %s on %s, so it looks like an identifier: leave it out with --drop, or name it in --categorical",
+	if n := len(levels); n > MaxLevels || n > 10 && 2*n > len(rows) || n > maxUnrepeated && n == len(rows) {
+		return e.errorf("column %s has %d different texts in %d rows, such as %s on %s, so it looks like a date or an identifier: leave it out with --drop, or name it in --categorical",
 			quote(f.name), n, len(rows), quote(first), e.place(rows[0]))
 	}
 	spellings := map[string]int{}

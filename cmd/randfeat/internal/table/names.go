@@ -37,6 +37,20 @@ func foldName(name string) string { return fold(wordJoiners.Replace(name)) }
 
 var wordJoiners = strings.NewReplacer("_", " ", ".", " ")
 
+// Find gives the position of name among names, or else of the only one that differs from it
+// as a flag's column may. It is −1 if there is none.
+func Find(name string, names []string) int {
+	name = clean(strings.TrimSpace(name))
+	if j := slices.Index(names, name); j >= 0 {
+		return j
+	}
+	alike := func(other string) bool { return foldName(other) == foldName(name) }
+	if countFunc(names, alike) != 1 {
+		return -1
+	}
+	return slices.IndexFunc(names, alike)
+}
+
 // index finds columns by name.
 type index struct {
 	table  *Table

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -12,14 +13,12 @@ import (
 	"pgregory.net/rapid"
 )
 
-func checkSeeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			t.Fatal(err)
-		}
+func TestMain(m *testing.M) {
+	// Seed and size the property tests, unless the command line does.
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1500"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
 	}
-	rapid.Check(t, property)
+	m.Run()
 }
 
 // saved is a numeric table and one way of saving it.
@@ -72,7 +71,7 @@ func (s saved) String() string {
 }
 
 func TestAnySavedTableReadsBack(t *testing.T) {
-	checkSeeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		s := drawSaved(t)
 		d, err := extract(s.String(), Options{}, Selection{})
 		if err != nil {
@@ -85,7 +84,7 @@ func TestAnySavedTableReadsBack(t *testing.T) {
 }
 
 func TestOneTypoIsNamedOrDropsItsRowAlone(t *testing.T) {
-	checkSeeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		s := drawSaved(t)
 		columns := len(s.cells[0])
 		i, j := rapid.IntRange(0, len(s.cells)-1).Draw(t, "row"), rapid.IntRange(0, columns-1).Draw(t, "column")
@@ -106,7 +105,7 @@ func TestAnyTextGivesFiniteNumbersOrOneLine(t *testing.T) {
 	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{
 		"1", "0", "2.5", "1,234", "a", "b", "NA", ",", ",", ";", "\t", " ", "\n", "\n", "\r", `"`, `""`, "# ", "-", "\xff", "\u00a0", "sep=",
 	}), 0, 40)
-	checkSeeded(t, func(t *rapid.T) {
+	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(pieces.Draw(t, "pieces"), "")
 		o := Options{
 			Header:      rapid.SampledFrom([]string{"auto", "yes", "no"}).Draw(t, "header"),

@@ -164,8 +164,9 @@ func (s *sample) beats(other *sample) bool {
 	}
 	unsplit := func(field string) bool { return strings.IndexByte(field, other.delimiter) >= 0 && !isNumber(field) }
 	runTogether := func(field string) bool {
-		parts := strings.Fields(field)
-		return len(parts) > 1 && !isNumber(field) && !slices.ContainsFunc(parts, func(p string) bool { return !isNumber(p) })
+		// "11 100" may be one number between tabs. Between commas it is the middle of "0,11 100,5".
+		parts, whole := strings.Fields(field), other.delimiter != ',' && isNumber(field)
+		return len(parts) > 1 && !whole && !slices.ContainsFunc(parts, func(p string) bool { return !isNumber(p) })
 	}
 	return s.conforming() >= other.conforming() && s.share(unsplit) == 0 && other.share(runTogether) > 0
 }

@@ -101,9 +101,12 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 
 func TestHeaders(t *testing.T) {
 	const fractions = "0.5,1.5,2.5\n0.5,1.5,2.5\n0.5,1.5,2.5\n0.5,1.5,2.5\n"
+	labelled := strings.ReplaceAll("p\nq\nr\ns\nt\nu\nv\nw\nx\ny\n", "\n", "\t1\t2\n")
 	check(t, map[string]reading{
 		"none":               {text: "1,2\n3,4\n", want: "1|2 [1 2 3 4]", note: "no header"},
 		"none, with a title": {text: "My data\n1 2 3\n4 5 6\n", want: "1|2|3 [1 2 3 4 5 6]", note: `line 1: "My data"`},
+		"none, with commas":  {text: "0,11 100,5\n2,25 300,5\n", want: "1|2 [0.11 100.5 2.25 300.5]"},
+		"none, with groups":  {text: "1 100\t2 500\n2 300\t3 500\n", want: "1|2 [1100 2500 2300 3500]"},
 		"none, with text":    {text: "p,1\nq,2\np,3\n", want: "1[q]|2 [0 1 1 2 0 3]"},
 		"one column":         {text: "x\n1\n2\n", want: "x [1 2]"},
 		"joined words":       {text: "x,Fixed.acid\n1,2\n", sel: Selection{Target: "fixed_acid"}, want: "x [1] [2]"},
@@ -116,6 +119,8 @@ func TestHeaders(t *testing.T) {
 		"numbers or names":   {text: "0,1,2\n" + fractions, err: `line 1, "0,1,2", could be column names or data: pass --header`},
 		"refused":            {text: "a,b\n1,2\n3,4\n", options: Options{Header: "no"}, err: `line 1, column "1": "a" is not a number`},
 		"repeated names":     {text: "x,x,x.1,\n1,2,3,4\n", want: "x|x.2|x.1|4 [1 2 3 4]", note: `"x.2"`},
+		"unquoted row names": {text: "a\tb\n" + labelled, want: "a|b [" + strings.Repeat("1 2 ", 9) + "1 2]", note: "row labels"},
+		"a counter":          {text: "id\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n", want: "id [3 4 5 6 7 8 9 10 11 12]", note: `"id" rises by 1`},
 		"a name too few":     {text: "a,b\n5,2,3\n1,5,6\n9,5,6\n", err: "has 2 fields, but the rows have 3"},
 		"spaces in names":    {text: "fixed acid y\n1 2\n3 4\n", sel: Selection{Target: "y"}, err: `"fixed acid y" does not give one name for each`},
 		"typo beside text":   {text: "abc,p\n1,p\n2,q\n3,q\n", err: `line 1, column "1": "abc" is not a number`},
@@ -136,6 +141,7 @@ func TestFaultsAreNamedOrCounted(t *testing.T) {
 		"unused":           {text: holes, sel: Selection{Drop: []string{"B", "3"}}, want: "a [1 4 7 1]"},
 		"empty in a TSV":   {text: "a\tb\tc\n1\t\t3\n4\t5\t6\n", err: `line 2, column "b"`},
 		"typo":             {text: "a,b\n1,2\n3,4o\n", err: `line 3, column "b": "4o" is not a number`},
+		"typo by commas":   {text: "0,01 0,01\n0,11 100,01\n1.2.3 0,01\n", options: drop, want: "1|2 [0.01 0.01 0.11 100.01]", note: `line 3, column "1"`},
 		"not finite":       {text: "a,b\n1,2\n3,-inf\n", err: `"-inf" is not finite`},
 		"overflow":         {text: "a,b\n1,2\n3,1e999\n", err: `"1e999" is not a number`},
 		"hexadecimal":      {text: "a,b\n1,2\n3,0x1p2\n", err: `"0x1p2" is not a number`},
