@@ -1,21 +1,23 @@
 package main
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
+	"github.com/randfeat/randfeat/bench/atomicfile"
 	"github.com/randfeat/randfeat/bench/figure"
 	"github.com/randfeat/randfeat/cmd/randfeat/internal/output"
+	"github.com/randfeat/randfeat/cmd/randfeat/internal/table"
 	"github.com/randfeat/randfeat/kernels"
 	"github.com/randfeat/randfeat/solver/tabular"
 )
@@ -53,7 +55,7 @@ its coverage on your table. --covariance and --raw give the papers' own interval
 }
 
 func (f *fitCommand) run(cmd *cobra.Command, path string) error {
-	if err := f.checkOutputs(path); err != nil {
+	if err := f.checkOutputs(cmd.InOrStdin(), path); err != nil {
 		return err
 	}
 	data, o, err := f.load(cmd, path)
@@ -96,47 +98,60 @@ func (f *fitCommand) run(cmd *cobra.Command, path string) error {
 }
 
 // checkOutputs finds, before the fit, what would stop its files being written.
-func (f *fitCommand) checkOutputs(dataPath string) error {
+func (f *fitCommand) checkOutputs(stdin io.Reader, dataPath string) error {
+	inputs := []string{dataPath, f.covariance, f.weights, f.bias}
 	if f.plot != "" {
-		if err := figure.CheckPath(f.plot); err != nil {
+		if err := cmp.Or(figure.CheckPath(f.plot), checkOverwrite(f.plot, stdin, inputs)); err != nil {
 			return usageErrorf("--plot: %w", err)
 		}
 	}
-	if f.save == "" {
-		return nil
-	}
-	if folder, err := os.Stat(filepath.Dir(f.save)); err != nil || !folder.IsDir() {
-		return usageErrorf("--save: there is no folder %s", filepath.Dir(f.save))
-	}
-	if filepath.Clean(f.save) == filepath.Clean(f.plot) {
-		return usageErrorf("--save: %s is also the --plot file", f.save)
-	}
-	existing, err := os.Stat(f.save)
-	if err != nil {
-		return nil
-	}
-	if !existing.Mode().IsRegular() {
-		return usageErrorf("--save: %s is not a regular file", f.save)
-	}
-	for _, path := range []string{dataPath, f.covariance, f.weights, f.bias} {
-		if input, err := os.Stat(path); err == nil && os.SameFile(input, existing) {
-			return usageErrorf("--save: would overwrite the input %s", path)
+	if f.save != "" {
+		if err := cmp.Or(f.checkModelPath(), checkOverwrite(f.save, stdin, inputs)); err != nil {
+			return usageErrorf("--save: %w", err)
 		}
 	}
 	return nil
 }
 
-// saveModel replaces path in one step, so that it never holds part of a model.
-func saveModel(path string, model *tabular.Model) error {
-	var file bytes.Buffer
-	_, err := model.WriteTo(&file)
-	if err == nil {
-		err = maybe.WriteFile(path, file.Bytes(), 0o666)
+func (f *fitCommand) checkModelPath() error {
+	if f.save == table.Stdin {
+		return errors.New("name a file, as standard output carries the results")
 	}
-	if err != nil {
-		return fmt.Errorf("--save: %w", err)
+	if folder, err := os.Stat(filepath.Dir(f.save)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("there is no folder %s", filepath.Dir(f.save))
+	}
+	if filepath.Clean(f.save) == filepath.Clean(f.plot) {
+		return fmt.Errorf("%s is also the --plot file", f.save)
+	}
+	if existing, err := os.Stat(f.save); err == nil && !existing.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", f.save)
 	}
 	return nil
+}
+
+// checkOverwrite refuses a path that is one of the inputs, also by way of standard input.
+func checkOverwrite(path string, stdin io.Reader, inputs []string) error {
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	for _, name := range inputs {
+		input, err := os.Stat(name)
+		if file, ok := stdin.(*os.File); ok && name == table.Stdin {
+			input, err = file.Stat()
+		}
+		if err == nil && os.SameFile(input, existing) {
+			return fmt.Errorf("would overwrite the input %s", path)
+		}
+	}
+	return nil
+}
+
+func saveModel(path string, model *tabular.Model) error {
+	return atomicfile.Replace(path, filepath.Dir(path), func(w io.Writer) error {
+		_, err := model.WriteTo(w)
+		return err
+	})
 }
 
 // parseContrast reads name=weight pairs, or else one weight for each input.
@@ -153,8 +168,8 @@ func parseContrast(text string, names []string) ([]float64, error) {
 			if cut < 0 {
 				return nil, fmt.Errorf("%q has no weight", term)
 			}
-			if j, err = findInput(strings.TrimSpace(term[:cut]), names); err != nil {
-				return nil, err
+			if j = table.Find(term[:cut], names); j < 0 {
+				return nil, fmt.Errorf("no input is named %q; a level of a text column is named column[level]", term[:cut])
 			}
 			term = term[cut+1:]
 		}
@@ -168,16 +183,4 @@ func parseContrast(text string, names []string) ([]float64, error) {
 		return nil, errors.New("every weight is 0")
 	}
 	return u, nil
-}
-
-// findInput allows another letter case where that leaves one choice.
-func findInput(name string, names []string) (int, error) {
-	if j := slices.Index(names, name); j >= 0 {
-		return j, nil
-	}
-	alike := func(other string) bool { return strings.EqualFold(other, name) }
-	if j := slices.IndexFunc(names, alike); j >= 0 && !slices.ContainsFunc(names[j+1:], alike) {
-		return j, nil
-	}
-	return 0, fmt.Errorf("no input is named %q; a level of a text column is named column[level]", name)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -145,7 +146,7 @@ func TestFitAndPredictAgreeWithReferences(t *testing.T) {
 func TestCovarianceFileIsMatchedByName(t *testing.T) {
 	enterExample(t)
 	putText(t, "plain.csv", "2000,200\n200,90\n")
-	putText(t, "named.csv", "phosphate,rainfall,nitrogen\n90,0,200\n0,1,0\n200,0,2000\n")
+	putText(t, "named.csv", "Phosphate,rainfall,NITROGEN\n90,0,200\n0,1,0\n200,0,2000\n")
 	line := fitExample + " --drop rainfall,altitude,soil --covariance"
 	if named, plain := outputOfLine(t, line, "named.csv"), outputOfLine(t, line, "plain.csv"); named != plain || !strings.Contains(plain, "Debiased slopes") {
 		t.Errorf("by name:\n%s\nby position:\n%s", named, plain)
@@ -206,6 +207,34 @@ func TestFailedFitKeepsTheSavedModel(t *testing.T) {
 	}
 }
 
+func TestFitNeverOverwritesItsInput(t *testing.T) {
+	enterExample(t)
+	text := getText(t, "yield.csv")
+	putText(t, "table.svg", text)
+	for _, args := range []string{"table.svg --plot table.svg", "- --plot table.svg", "- --save table.svg"} {
+		stdin, err := os.Open("table.svg")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var stderr strings.Builder
+		status := run(t.Context(), strings.Fields("fit --target yield --features 20 "+args), stdin, io.Discard, &stderr)
+		stdin.Close()
+		if status != exitUsage || !strings.Contains(stderr.String(), "would overwrite the input") || getText(t, "table.svg") != text {
+			t.Fatalf("%s: status %d, error %q", args, status, &stderr)
+		}
+	}
+}
+
+func TestContrastNamesMatchAsOtherFlagsDo(t *testing.T) {
+	names := []string{"fixed acidity", "pH", "PH"}
+	if u, err := parseContrast("Fixed_Acidity=2, PH=-1", names); err != nil || !slices.Equal(u, []float64{2, 0, -1}) {
+		t.Errorf("got %v, %v", u, err)
+	}
+	if u, err := parseContrast("ph=1", names); err == nil {
+		t.Errorf("an ambiguous name gave %v", u)
+	}
+}
+
 func TestColumnNamesStayText(t *testing.T) {
 	enterExample(t)
 	putText(t, "odd.csv", strings.NewReplacer("nitrogen", "=1+1", "phosphate", "<b>&").Replace(getText(t, "yield.csv")))
@@ -249,6 +278,7 @@ func TestTableCommandsRefuseWrongUsage(t *testing.T) {
 		numeric + "--plot a.gif":                     "--plot",
 		numeric + "--save absent/a.model":            "--save",
 		numeric + "--save .":                         "--save",
+		numeric + "--save -":                         "--save",
 		numeric + "--save ./yield.csv":               "--save",
 	})
 }

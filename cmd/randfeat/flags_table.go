@@ -110,7 +110,7 @@ func readCovariance(cmd *cobra.Command, path string, inputs []string) (mat.Matri
 	}
 	at := make([]int, len(inputs))
 	for j, name := range inputs {
-		if at[j] = slices.Index(names, name); at[j] < 0 {
+		if at[j] = table.Find(name, names); at[j] < 0 || slices.Contains(at[:j], at[j]) {
 			return nil, usageErrorf("--covariance: %s has no column %q", path, name)
 		}
 	}
