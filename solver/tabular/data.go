@@ -76,13 +76,21 @@ func (d Data) resolve() (Data, error) {
 	case !encodes(d.Encoding, cols):
 		return d, fmt.Errorf("the encoding does not give %d columns", cols)
 	}
-	if err := checkMatrix(d.X); err != nil {
-		return d, fmt.Errorf("inputs: %w", err)
+	if err := checkColumns(d.X, d.Names); err != nil {
+		return d, err
 	}
 	if err := checkVector(d.Y); err != nil {
 		return d, fmt.Errorf("target: %w", err)
 	}
 	return d, d.checkNames()
+}
+
+// checkColumns is checkMatrix for inputs, whose columns have names.
+func checkColumns(x mat.Matrix, names []string) error {
+	if i, j, found := findOutOfRange(x); found {
+		return fmt.Errorf("row %d, column %q is %v, not a number within ±%g", i+1, names[j], x.At(i, j), MaxMagnitude)
+	}
+	return nil
 }
 
 func (d Data) checkNames() error {

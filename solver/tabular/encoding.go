@@ -35,9 +35,10 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("the model file is damaged: "+format, args...)
 }
 
-// header is everything in a model but its arrays, whose sizes it gives.
+// header is the JSON part of a model file. It gives the sizes of the arrays.
 type header struct {
 	Description
+	dropped
 	Columns     []column `json:"columns"`
 	Offset      float64  `json:"offset"`
 	Variance    float64  `json:"variance"`
@@ -68,6 +69,7 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) {
 	for k := range m.header.Features {
 		arrays = append(arrays, m.header.factorRow(p.Factor, k))
 	}
+	arrays = append(arrays, m.header.weights)
 	size := 4
 	for _, values := range arrays {
 		size += 8 * len(values)
@@ -167,7 +169,11 @@ func (h header) check() error {
 	case checkLevel(h.Level) != nil || h.Variance < 0 || h.Ridge <= 0:
 		return damaged("its level, variance or ridge is out of range")
 	}
-	for _, c := range h.Columns {
+	columns := slices.Concat(h.Columns, h.Dependents)
+	for _, c := range h.Constants {
+		columns = append(columns, column{Index: c.Index, Scale: 1})
+	}
+	for _, c := range columns {
 		if c.Index < 0 || c.Index >= len(h.Names) || c.Scale <= 0 {
 			return damaged("a column's index or scale is out of range")
 		}
@@ -182,7 +188,7 @@ func (h header) values() int64 {
 	if h.Dual {
 		factor = width * int64(h.Order)
 	}
-	return width*inputs + inputs*fixed + width*fixed + fixed + width + int64(h.Scores) + factor
+	return width*inputs + inputs*fixed + width*fixed + fixed + width + int64(h.Scores) + factor + int64(len(h.Dependents))*inputs
 }
 
 // decode builds the model from the bytes of its arrays.
@@ -211,6 +217,7 @@ func (h header) decode(body []byte) (*Model, error) {
 	for k := range h.Features {
 		fill(h.factorRow(p.Factor, k))
 	}
+	h.weights = vector(len(h.Dependents) * inputs)
 	if !finite || !slices.IsSorted(scores) || len(scores) > 0 && scores[0] < 0 {
 		return nil, damaged("it holds numbers that no fit gives")
 	}

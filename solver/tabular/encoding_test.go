@@ -92,6 +92,14 @@ func TestVersion1File(t *testing.T) {
 	for _, path := range cpu.Paths() {
 		samePredictions(t, 1e-10, predictOn(t, openCPU(t, cpu.Options{Path: path}), model, dense(stored.X), tabular.PredictOptions{}), stored.Predictions)
 	}
+	x := dense(stored.X)
+	x.Set(1, 6, 2025) // the year
+	x.Set(2, 7, 100)  // nitrogen + phosphate
+	for i, p := range predict(t, model, x, tabular.PredictOptions{}) {
+		if p.Extrapolates != (i == 1 || i == 2) {
+			t.Errorf("row %d gives %+v", i+1, p)
+		}
+	}
 	about := model.Describe()
 	if soil := about.Encoding[4]; about.Target != "yield" || soil.Name != "soil" || !slices.Equal(soil.Levels, []string{"clay", "loam", "sand"}) {
 		t.Errorf("the description is %+v", about)
@@ -145,7 +153,7 @@ func rewrite(file []byte, edit func(header string, arrays []byte) string) io.Rea
 // and cost no more memory than its size warrants.
 func TestInconsistentFile(t *testing.T) {
 	file, b := storedFile(t), openCPU(t, cpu.Options{})
-	keys := []string{"features", "order", "fixed", "scores", "rows", "index", "scale", "level", "variance", "ridge", "dual", "columns", "names", "levels", "method", "activation"}
+	keys := []string{"features", "order", "fixed", "scores", "rows", "index", "scale", "level", "variance", "ridge", "dual", "columns", "names", "levels", "method", "activation", "constants", "dependents"}
 	values := []string{"0", "-1", "1", "7", "100000", "9999999", "2147483647", "1e300", "true", "null", "[]", `["a"]`, `"other"`}
 	rapid.Check(t, func(r *rapid.T) {
 		edited := rewrite(file, func(header string, _ []byte) string {

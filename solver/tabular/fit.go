@@ -125,6 +125,8 @@ func (t *table) smoother(e *engine.Engine, lambda float64) (*engine.Smoother, er
 	switch {
 	case lambda == 0 && e.Dual() && t.groups.Len() < t.rows:
 		return nil, fieldError("lambda", "0 cannot interpolate duplicate rows: give a positive value")
+	case lambda == 0 && t.groups.Len() == t.options.Features:
+		return nil, fieldError("lambda", "0 with as many features as rows gives every prediction a variance of 0: give a positive value, or another width")
 	case errors.Is(err, engine.ErrSingular):
 		return nil, fieldError("lambda", "%g is too small for these data, as rounding would leave no correct digit: give a larger value", lambda)
 	}

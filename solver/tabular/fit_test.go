@@ -258,8 +258,8 @@ func TestBadInputIsAClearError(t *testing.T) {
 	}{
 		{data: tabular.Data{Y: good.Y}, want: "no inputs"},
 		{data: tabular.Data{X: &mat.Dense{}}, want: "no inputs"},
-		{data: tabular.Data{X: with(4, 1, math.NaN()), Y: good.Y}, want: "row 5, column 2 is NaN"},
-		{data: tabular.Data{X: with(0, 0, 1e200), Y: good.Y}, want: "row 1, column 1"},
+		{data: tabular.Data{X: with(4, 1, math.NaN()), Y: good.Y}, want: `row 5, column "2" is NaN`},
+		{data: tabular.Data{X: with(0, 0, 1e200), Y: good.Y}, want: `row 1, column "1"`},
 		{data: tabular.Data{X: x, Y: append(slices.Clone(good.Y[1:]), math.Inf(1))}, want: "target: value 30"},
 		{data: tabular.Data{X: x, Y: good.Y[1:]}, want: "30 rows, but the target has 29"},
 		{data: tabular.Data{X: x, Y: make([]float64, 30)}, want: "target is constant"},
@@ -288,7 +288,8 @@ func TestBadInputIsAClearError(t *testing.T) {
 		{good, covariance(1, 1, 1, 1), "covariance", "positive definite"},
 		{good, covariance(1, 0, 0, -1), "covariance", "positive definite"},
 		{good, covariance(1, 0.5, 0, 1), "covariance", "symmetric"},
-		{good, raw(30), "lambda", "no correct digit"},
+		{good, raw(30), "lambda", "as many features as rows"},
+		{good, tabular.Options{Method: tabular.Raw, Weights: mat.NewDense(2, 2, []float64{1, 2, 1, 2}), Lambda: new(0.0)}, "lambda", "no correct digit"},
 		{tabular.Data{X: duplicated, Y: good.Y}, raw(90), "lambda", "duplicate rows"},
 	} {
 		_, err := tabular.Fit(t.Context(), openCPU(t, cpu.Options{}), c.data, c.options)
@@ -308,7 +309,7 @@ func TestBadPredictionsAndContrasts(t *testing.T) {
 	}{
 		"no inputs":             {},
 		"takes 2 columns":       {x: x.T()},
-		"column 2 is NaN":       {x: mat.NewDense(1, 2, []float64{0, math.NaN()})},
+		`column "2" is NaN`:     {x: mat.NewDense(1, 2, []float64{0, math.NaN()})},
 		"level: ":               {x, tabular.PredictOptions{Level: 1}},
 		"1 row numbers":         {x, tabular.PredictOptions{RowNumbers: []int{1}}},
 		"interval: unknown int": {x, tabular.PredictOptions{Interval: "other"}},

@@ -70,7 +70,7 @@ func (t *table) model(run *targetFit) (*Model, error) {
 		Level: o.Level, Rows: t.rows, Target: t.data.Target, Names: t.data.Names, Encoding: t.data.Encoding,
 	}
 	h := header{
-		Description: description.clone(), Columns: t.columns,
+		Description: description.clone(), Columns: t.columns, dropped: t.dropped,
 		Offset: run.offset, Variance: t.variance(run.fitted), Ridge: run.Ridge,
 		Dual: posterior.Dual, Fixed: fixed, Order: posterior.Factor.RawMatrix().Cols, Scores: len(scores),
 	}
@@ -115,8 +115,9 @@ type Prediction struct {
 	// PPV is the posterior predictive variance, noise included.
 	PPV          float64
 	Lower, Upper float64
-	// Extrapolates means that the row has more leverage than any held-out training
-	// row had, so no evidence stands behind its interval.
+	// Extrapolates means that no evidence stands behind the row's interval: it has
+	// more leverage than any held-out training row had, or a column that the fit
+	// dropped is not what it always was in training.
 	Extrapolates bool
 }
 
@@ -124,24 +125,15 @@ type Prediction struct {
 // On the CPU, a row's result does not depend on the other rows, to the last bit.
 func (m *Model) Predict(ctx context.Context, b kernels.Backend, x mat.Matrix, o PredictOptions) ([]Prediction, []Warning, error) {
 	h := m.header
-	if x == nil {
-		return nil, nil, errors.New("there are no inputs")
-	}
-	rows, cols := x.Dims()
-	if cols != len(h.Names) {
-		return nil, nil, fmt.Errorf("the model takes %d columns, not %d", len(h.Names), cols)
-	}
-	if o.RowNumbers != nil && len(o.RowNumbers) != rows {
-		return nil, nil, fmt.Errorf("there are %d row numbers for %d rows", len(o.RowNumbers), rows)
-	}
-	if err := checkMatrix(x); err != nil {
-		return nil, nil, fmt.Errorf("inputs: %w", err)
+	if err := h.checkRows(x, o); err != nil {
+		return nil, nil, err
 	}
 	multiplier, warnings, err := m.multiplier(cmp.Or(o.Interval, Calibrated), cmp.Or(o.Level, h.Level))
 	if err != nil {
 		return nil, nil, err
 	}
 
+	rows, _ := x.Dims()
 	predictions := make([]Prediction, rows)
 	read := func(i int, z []float64) { standardise(z, x, i, h.Columns) }
 	write := func(i int, mean, leverage float64) {
@@ -160,7 +152,21 @@ func (m *Model) Predict(ctx context.Context, b kernels.Backend, x mat.Matrix, o 
 			return nil, nil, fmt.Errorf("row %d lies so far from the data that its prediction overflows", o.rowNumber(i))
 		}
 	}
-	return predictions, append(warnings, extrapolationWarning(predictions, o)...), nil
+	warnings = append(warnings, extrapolationWarning(predictions, o)...)
+	return predictions, append(warnings, h.markDepartures(predictions, x, o)...), nil
+}
+
+func (h header) checkRows(x mat.Matrix, o PredictOptions) error {
+	if x == nil {
+		return errors.New("there are no inputs")
+	}
+	switch rows, cols := x.Dims(); {
+	case cols != len(h.Names):
+		return fmt.Errorf("the model takes %d columns, not %d", len(h.Names), cols)
+	case o.RowNumbers != nil && len(o.RowNumbers) != rows:
+		return fmt.Errorf("there are %d row numbers for %d rows", len(o.RowNumbers), rows)
+	}
+	return checkColumns(x, h.Names)
 }
 
 // multiplier is an interval's half-width over √(1 + uᵀVu).

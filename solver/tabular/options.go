@@ -162,14 +162,21 @@ func fieldError(field, format string, args ...any) error {
 
 func inRange(v float64) bool { return math.Abs(v) <= MaxMagnitude }
 
-func checkMatrix(m mat.Matrix) error {
+func findOutOfRange(m mat.Matrix) (row, col int, found bool) {
 	rows, cols := m.Dims()
 	for i := range rows {
 		for j := range cols {
-			if v := m.At(i, j); !inRange(v) {
-				return fmt.Errorf("row %d, column %d is %v, not a number within ±%g", i+1, j+1, v, MaxMagnitude)
+			if !inRange(m.At(i, j)) {
+				return i, j, true
 			}
 		}
+	}
+	return 0, 0, false
+}
+
+func checkMatrix(m mat.Matrix) error {
+	if i, j, found := findOutOfRange(m); found {
+		return fmt.Errorf("row %d, column %d is %v, not a number within ±%g", i+1, j+1, m.At(i, j), MaxMagnitude)
 	}
 	return nil
 }

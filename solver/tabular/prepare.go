@@ -43,8 +43,8 @@ type table struct {
 	options Options
 	rows    int
 
-	columns  []column
-	constant []int // inputs that were dropped for having one value
+	columns []column
+	dropped dropped
 	// dependent numbers its columns as data does.
 	dependent []design.Dependency
 	groups    design.Groups
@@ -116,7 +116,7 @@ func (t *table) scaleColumns() error {
 		case method == Raw:
 			mean, spread = 0, 1
 		case method == Default && spread == 0:
-			t.constant = append(t.constant, j)
+			t.dropped.Constants = append(t.dropped.Constants, constant{j, mean})
 			continue
 		case spread == 0:
 			return fieldError("covariance", "column %q is constant, so it cannot have this covariance", name)
@@ -173,6 +173,7 @@ func (t *table) dropDependent() {
 			named.On = append(named.On, t.columns[j].Index)
 		}
 		t.dependent = append(t.dependent, named)
+		t.dropped.addDependent(t.columns[d.Column], d.Weights, len(t.basis.Kept))
 	}
 	kept := make([]column, len(t.basis.Kept))
 	for k, j := range t.basis.Kept {

@@ -58,15 +58,19 @@ func (w *warningList) add(kind WarningKind, format string, args ...any) {
 // designWarnings are those that the inputs alone give.
 func (t *table) designWarnings() []Warning {
 	var w warningList
-	if len(t.constant) > 0 {
-		w.add(ConstantColumns, "dropped constant columns: %s", list(t.quote(t.constant...)))
+	var constants []string
+	for _, c := range t.dropped.Constants {
+		constants = append(constants, strconv.Quote(t.data.Names[c.Index]))
+	}
+	if len(constants) > 0 {
+		w.add(ConstantColumns, "dropped constant columns: %s", list(constants))
 	}
 	for _, d := range t.dependent {
 		consequence := "it was dropped, and their slopes include its effect"
 		if t.options.Method != Default {
 			consequence = "OLS is left out"
 		}
-		w.add(DependentColumns, "column %s is linearly dependent on %s: %s", t.quote(d.Column)[0], list(t.quote(d.On...)), consequence)
+		w.add(DependentColumns, "column %s is linearly dependent on %s: %s", quote(t.data.Names, d.Column), quote(t.data.Names, d.On...), consequence)
 	}
 	if coarse := t.coarseColumns(); len(coarse) > 0 && t.slopes != NoSlopes {
 		w.add(FewValues, "few distinct values in %s: the data say little about a slope between those values", list(coarse))
@@ -88,12 +92,13 @@ func (t *table) designWarnings() []Warning {
 	return w
 }
 
-func (t *table) quote(indices ...int) []string {
-	names := make([]string, len(indices))
+// quote lists the names at some indices.
+func quote(names []string, indices ...int) string {
+	quoted := make([]string, len(indices))
 	for k, j := range indices {
-		names[k] = strconv.Quote(t.data.Names[j])
+		quoted[k] = strconv.Quote(names[j])
 	}
-	return names
+	return list(quoted)
 }
 
 func (t *table) coarseColumns() []string {

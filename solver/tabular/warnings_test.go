@@ -1,6 +1,7 @@
 package tabular_test
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strings"
@@ -53,6 +54,32 @@ func TestRedundantColumnsAreDroppedByName(t *testing.T) {
 	samePredictions(t, 1e-12, predict(t, got.Model, wider, tabular.PredictOptions{}), predict(t, want.Model, x, tabular.PredictOptions{}))
 	if _, err := got.Contrast("c", []float64{1, 0, 0, 1, 0}); err == nil || !strings.Contains(err.Error(), `"sum" was dropped`) {
 		t.Errorf("a contrast of a dropped column gave %v", err)
+	}
+}
+
+func TestBreakingADroppedColumnIsExtrapolation(t *testing.T) {
+	data, x := curved(21, 100, 2)
+	x = appendColumn(x, func(int) float64 { return 0 })
+	x = appendColumn(x, func(i int) float64 { return 7e3 + 100*x.At(i, 0) - 200*x.At(i, 1) })
+	x = appendColumn(x, func(i int) float64 { return math.Sin(float64(i)) })
+	names := []string{"a", "b", "flat", "sum", "c"}
+	fitted := fit(t, tabular.Data{X: x, Y: data.Y, Names: names}, tabular.Options{Features: 40}).Model
+	read, err := tabular.ReadModel(bytes.NewReader(encode(t, fitted)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := dense([][]float64{{0.1, 0.2, 0, 6970, 0}, {0.1, 0.2, 0, 6971, 0}, {0.1, 0.2, 0, 6970.01, 0}, {0.1, 0.2, 1e-3, 6970, 0}})
+	for _, model := range []*tabular.Model{fitted, read} {
+		predictions, warnings, err := model.Predict(t.Context(), openCPU(t, cpu.Options{}), rows, tabular.PredictOptions{})
+		if err != nil || len(warnings) != 1 {
+			t.Fatal(warnings, err)
+		}
+		wantWarning(t, warnings, tabular.Extrapolation, `2 of 4 rows (2, 4): the fit dropped "flat", "sum"`)
+		for i, p := range predictions {
+			if p.Extrapolates != (i%2 == 1) || p.Mean != predictions[0].Mean {
+				t.Errorf("row %d gives %+v", i+1, p)
+			}
+		}
 	}
 }
 

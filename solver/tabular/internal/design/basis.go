@@ -31,6 +31,8 @@ type Basis struct {
 type Dependency struct {
 	Column int
 	On     []int
+	// Weights has the constant, then a weight for each column that was kept before it.
+	Weights []float64
 }
 
 // NewBasis factors the intercept and the first columns columns of z, in order, by
@@ -59,7 +61,7 @@ func NewBasis(ctx context.Context, z *mat.Dense, columns int, groups Groups) (*B
 		}
 		left := floats.Norm(v, 2)
 		if left <= dependence*length {
-			b.Dependent = append(b.Dependent, Dependency{j, b.involved(top(r, rank, rank), parts)})
+			b.Dependent = append(b.Dependent, b.dependency(j, top(r, rank, rank), parts))
 			continue
 		}
 		floats.Scale(1/left, v)
@@ -72,16 +74,16 @@ func NewBasis(ctx context.Context, z *mat.Dense, columns int, groups Groups) (*B
 	return b, nil
 }
 
-// involved lists the kept columns that make up the vector with coordinates parts.
-func (b *Basis) involved(r *mat.Dense, parts []float64) []int {
+// dependency finds how the kept columns make up column j, whose coordinates are parts.
+func (b *Basis) dependency(j int, r *mat.Dense, parts []float64) Dependency {
 	blas64.Trsv(blas.NoTrans, upper(r), vector(parts))
-	var on []int
+	d := Dependency{Column: j, Weights: parts}
 	for k, column := range b.Kept {
 		if math.Abs(parts[k+1]) > 10*dependence {
-			on = append(on, column)
+			d.On = append(d.On, column)
 		}
 	}
-	return on
+	return d
 }
 
 // Remove subtracts from v its projection on the first rank rows of Q, and returns
