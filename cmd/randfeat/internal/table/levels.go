@@ -10,8 +10,8 @@ import (
 
 // Limits on the levels of a column that is found to be text, and of one declared categorical.
 const (
-	MaxLevels         = 100
-	MaxDeclaredLevels = 1000
+	maxLevels         = 100
+	maxDeclaredLevels = 1000
 )
 
 // level is a cell's text as a category. 2 and 2.0 are one level.
@@ -125,8 +125,8 @@ func (e *extraction) encode(f *field, rows []int) error {
 func (e *extraction) checkLevels(f *field, rows []int) error {
 	levels := f.input.Levels
 	if f.kind == declared {
-		if len(levels) > MaxDeclaredLevels {
-			return e.errorf("column %s has %d levels, more than the limit of %d: leave it out with --drop", quote(f.name), len(levels), MaxDeclaredLevels)
+		if len(levels) > maxDeclaredLevels {
+			return e.errorf("column %s has %d levels, more than the limit of %d: leave it out with --drop", quote(f.name), len(levels), maxDeclaredLevels)
 		}
 		return nil
 	}
@@ -136,7 +136,7 @@ func (e *extraction) checkLevels(f *field, rows []int) error {
 		return e.errorf("%s: %s is a number with %s attached: remove that, or name the column in --categorical or --drop",
 			e.cellPlace(f, rows[0]), quote(first), strconv.Quote(unit))
 	}
-	if n := len(levels); n > MaxLevels || n > 10 && 2*n > len(rows) || n > maxUnrepeated && n == len(rows) {
+	if n := len(levels); n > maxLevels || n > 10 && 2*n > len(rows) || n > maxUnrepeated && n == len(rows) {
 		return e.errorf("column %s has %d different texts in %d rows, such as %s on %s, so it looks like a date or an identifier: leave it out with --drop, or name it in --categorical",
 			quote(f.name), n, len(rows), quote(first), e.place(rows[0]))
 	}

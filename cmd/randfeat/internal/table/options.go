@@ -64,8 +64,8 @@ type FlagError struct {
 
 func (e *FlagError) Error() string { return "--" + e.Flag + ": " + e.Reason }
 
-// Validate returns a [*FlagError] for a value that o may not have.
-func (o Options) Validate() error {
+// validate returns a [*FlagError] for a value that o may not have.
+func (o Options) validate() error {
 	unknown := func(flag, value, choices string) error {
 		return &FlagError{flag, fmt.Sprintf("choose %s, not %s", choices, quote(value))}
 	}

@@ -59,7 +59,7 @@ func (t *Table) sample() (*sample, error) {
 func (t *Table) readRows(s scanner) error {
 	width := len(t.columns)
 	s.fields, t.ragged = nil, map[int]int{}
-	expected := min(strings.Count(t.text[s.pos:], "\n")+1, MaxCells/width)
+	expected := min(strings.Count(t.text[s.pos:], "\n")+1, maxCells/width)
 	for j := range t.columns {
 		t.columns[j].cells = make([]span, 0, expected)
 	}

@@ -26,11 +26,11 @@ type boundedText struct {
 }
 
 func (b *boundedText) Write(p []byte) (int, error) {
-	if b.builder.Len()+len(p) > MaxBytes {
+	if b.builder.Len()+len(p) > maxBytes {
 		return 0, errTooLarge
 	}
-	if b.lines += bytes.Count(p, []byte{'\n'}); b.lines > MaxRows {
-		return 0, fmt.Errorf("more than the limit of %d lines", MaxRows)
+	if b.lines += bytes.Count(p, []byte{'\n'}); b.lines > maxRows {
+		return 0, fmt.Errorf("more than the limit of %d lines", maxRows)
 	}
 	if n := b.builder.Len(); n < sampleBytes && n+len(p) >= sampleBytes && !strings.ContainsAny(b.builder.String(), "\r\n,;|\t ") {
 		return 0, errors.New("this is not a table: it starts with no delimiter and no line end")
@@ -121,7 +121,7 @@ func (s *scanner) split() {
 			return
 		}
 		s.fields = append(s.fields, s.field())
-		if len(s.fields) > MaxColumns+1 { // one may follow a trailing delimiter
+		if len(s.fields) > maxColumns+1 { // one may follow a trailing delimiter
 			s.err = errTooWide
 		}
 		if s.endsLine(s.pos) {

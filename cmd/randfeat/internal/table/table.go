@@ -20,10 +20,10 @@ import (
 
 // Limits on a table.
 const (
-	MaxBytes   = 512 << 20
-	MaxRows    = 5_000_000 // for text, lines
-	MaxColumns = 100_000
-	MaxCells   = 25_000_000 // also once text columns have become indicators
+	maxBytes   = 512 << 20
+	maxRows    = 5_000_000 // for text, lines
+	maxColumns = 100_000
+	maxCells   = 25_000_000 // also once text columns have become indicators
 )
 
 // Stdin is the path that stands for standard input.
@@ -62,19 +62,19 @@ type column struct {
 // Open reads the file at path, or stdin if path is [Stdin].
 func Open(path string, stdin io.Reader, o Options) (*Table, error) {
 	if path == Stdin {
-		return Read(stdin, "standard input", o)
+		return fromReader(stdin, "standard input", o)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Read(file, path, o)
+	return fromReader(file, path, o)
 }
 
-// Read reads a table, whose format it tells from the content. Messages call it source.
-func Read(r io.Reader, source string, o Options) (*Table, error) {
-	if err := o.Validate(); err != nil {
+// fromReader reads a table, whose format it tells from the content. Messages call it source.
+func fromReader(r io.Reader, source string, o Options) (*Table, error) {
+	if err := o.validate(); err != nil {
 		return nil, err
 	}
 	t := &Table{source: source, options: o}
@@ -85,8 +85,8 @@ func Read(r io.Reader, source string, o Options) (*Table, error) {
 }
 
 var (
-	errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxBytes>>20)
-	errTooWide  = fmt.Errorf("more than the limit of %d columns", MaxColumns)
+	errTooLarge = fmt.Errorf("larger than the limit of %d MiB", maxBytes>>20)
+	errTooWide  = fmt.Errorf("more than the limit of %d columns", maxColumns)
 	errNoRows   = errors.New("there are no rows of data")
 )
 
@@ -108,7 +108,7 @@ func (t *Table) read(r io.Reader) error {
 			size = info.Size()
 		}
 	}
-	if size > MaxBytes {
+	if size > maxBytes {
 		return errTooLarge
 	}
 	input := bufio.NewReaderSize(r, 1<<16)
@@ -132,18 +132,15 @@ func (t *Table) read(r io.Reader) error {
 
 func checkSize(rows, columns int) error {
 	switch {
-	case rows > MaxRows:
-		return fmt.Errorf("more than the limit of %d rows", MaxRows)
-	case columns > MaxColumns:
+	case rows > maxRows:
+		return fmt.Errorf("more than the limit of %d rows", maxRows)
+	case columns > maxColumns:
 		return errTooWide
-	case rows*columns > MaxCells:
-		return fmt.Errorf("more than the limit of %d cells", MaxCells)
+	case rows*columns > maxCells:
+		return fmt.Errorf("more than the limit of %d cells", maxCells)
 	}
 	return nil
 }
-
-// Rows is the number of rows of data.
-func (t *Table) Rows() int { return t.rows }
 
 // Names lists the columns. They differ from each other, and are 1, 2, … without a header.
 func (t *Table) Names() []string {

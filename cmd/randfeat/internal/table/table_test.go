@@ -14,7 +14,7 @@ import (
 )
 
 func extract(text string, o Options, sel Selection) (*Data, error) {
-	t, err := Read(strings.NewReader(text), "t.csv", o)
+	t, err := fromReader(strings.NewReader(text), "t.csv", o)
 	if err != nil {
 		return nil, err
 	}
@@ -260,7 +260,7 @@ func (e endless) Read(p []byte) (int, error) {
 func TestLimits(t *testing.T) {
 	for want, r := range map[string]io.Reader{
 		"5000000 lines":  endless("1\n"),
-		"100000 columns": strings.NewReader(strings.Repeat("1,", MaxColumns+5)),
+		"100000 columns": strings.NewReader(strings.Repeat("1,", maxColumns+5)),
 		"not a table":    endless("\x00"),
 	} {
 		if _, err := Open(Stdin, r, Options{}); err == nil || !strings.Contains(err.Error(), want) {
@@ -268,7 +268,7 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	path := filepath.Join(t.TempDir(), "sparse")
-	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Truncate(path, MaxBytes+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o666), os.Truncate(path, maxBytes+1)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := Open(path, nil, Options{}); !errors.Is(err, errTooLarge) {
