@@ -5,7 +5,7 @@ package report
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/randfeat/randfeat/bench/atomicfile"
 	"github.com/randfeat/randfeat/bench/figure"
 	"github.com/randfeat/randfeat/bench/study"
 	"github.com/randfeat/randfeat/solver"
@@ -117,10 +118,8 @@ func (r *report) saveCharts(dir string) error {
 // replace writes a file so that a reader, or another process that writes it too, never
 // sees part of it.
 func replace(path string, content []byte) error {
-	partial := fmt.Sprintf("%s.%x.partial", path, rand.Uint64())
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, content, 0o666); err != nil {
+	return atomicfile.Replace(path, filepath.Dir(path), func(w io.Writer) error {
+		_, err := w.Write(content)
 		return err
-	}
-	return os.Rename(partial, path)
+	})
 }

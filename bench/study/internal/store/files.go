@@ -4,8 +4,6 @@
 package store
 
 import (
-	"bufio"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,13 +11,14 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/randfeat/randfeat/bench/atomicfile"
 )
 
 // PartsDir is the sub-folder that holds parts, locks and temporary files.
 const PartsDir = "parts"
 
 const (
-	temporarySuffix = ".tmp"
 	// abandonedAfter is how long a temporary file goes unwritten before its writer
 	// is taken to be dead.
 	abandonedAfter = 10 * time.Minute
@@ -39,30 +38,14 @@ func (f Folder) Make() error { return os.MkdirAll(f.Path(PartsDir), 0o777) }
 // Replace sets a file to what write produces. A reader, or a crash, finds either
 // the old contents or the new. write may leave its writer's errors unchecked.
 func (f Folder) Replace(name string, write func(io.Writer) error) error {
-	temporary := f.Path(PartsDir, filepath.Base(name)+"."+rand.Text()+temporarySuffix)
-	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return cannotWrite(f.Path(name), err)
-	}
-	buffered := bufio.NewWriterSize(file, 1<<16)
-	if err = write(buffered); err == nil {
-		err = buffered.Flush()
-	}
-	if err = closeSynced(file, err); err == nil {
-		err = os.Rename(temporary, f.Path(name))
-	}
-	if err != nil {
-		os.Remove(temporary)
-		return cannotWrite(f.Path(name), err)
-	}
-	return nil
+	return atomicfile.Replace(f.Path(name), f.Path(PartsDir), write)
 }
 
 // Tidy removes the temporary files that killed processes left behind.
 func (f Folder) Tidy() {
 	entries, _ := os.ReadDir(f.Path(PartsDir)) // litter does no harm, so errors do not matter
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), temporarySuffix) {
+		if !strings.HasSuffix(entry.Name(), atomicfile.Suffix) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
