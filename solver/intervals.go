@@ -11,15 +11,12 @@ import (
 // before their division by the degrees of freedom. In the dual form r and 1 − diag H
 // both carry a factor κ, which cancels and is left out, so λ = 0 is no special case.
 //
-// The gain M = (FFᵀ + κI)⁻¹F and the slopes exist a tile at a time. Where the block
+// The gain M = (FFᵀ + κI)⁻¹F exists a tile at a time. Where the block
 // whitens its features, each tile is whitened here, and used before it is overwritten.
 func (j *job) estimateCoefficients(b *block, root, inverse kernels.Matrix) {
-	all, activation := span{0, b.width}, j.family.activation
+	all := span{0, b.width}
 	residuals, sums := j.residuals.RowRange(0, b.rows), j.slopeSums.Corner(b.rows, b.width)
 	slopes := all.cols(j.row)
-	sumSlopes := func(rows span) {
-		j.SlopeSums(rows.cols(slopes), activation, rows.rows(j.z), kernels.Matrix{}, j.rest, false)
-	}
 	if b.dual {
 		residuals = j.solutions.RowRange(0, b.rows)
 		j.Copy(j.rest, inverse.Diagonal())
@@ -43,20 +40,33 @@ func (j *job) estimateCoefficients(b *block, root, inverse kernels.Matrix) {
 			j.RowSums(kernels.RowSums{Dst: j.rest.T(), A: gain.T(), B: rows.rows(j.features).T(), Alpha: -1, Beta: 1})
 		}
 		for i := range b.rows {
-			j.SlopeSums(rows.cols(sums.Row(i)), activation, rows.rows(j.z), gain, residuals.Row(i), false)
+			j.sumSlopes(sums.Row(i), rows, gain, residuals.Row(i))
 		}
 		if b.dual {
-			sumSlopes(rows)
+			j.sumSlopes(slopes, rows, kernels.Matrix{}, j.rest)
 		}
 	})
 	if !b.dual {
-		sumSlopes(all) // only now is 1 − diag H complete
+		j.sumSlopes(slopes, all, kernels.Matrix{}, j.rest) // only now is 1 − diag H complete
 	}
 	j.TimesAdd(sums, 1, b.alpha, slopes)
 
 	estimates := j.record.estimates.RowRange(0, b.rows)
 	j.Mul(estimates, residuals, j.x)
 	j.MulAdd(estimates, 1, sums, all.rows(j.w))
+}
+
+// sumSlopes sets some features' entries of the row dst, as [ridge.Ops.SlopeSums] does.
+func (j *job) sumSlopes(dst kernels.Matrix, rows span, gain, weights kernels.Matrix) {
+	source, slope := j.slopes, kernels.Func{}
+	if !source.Present() {
+		source, slope = j.features, j.family.slope()
+	}
+	j.SlopeSums(rows.cols(dst), slope, rows.rows(source), gain, weights, false)
+}
+
+func (f *family) slope() kernels.Func {
+	return kernels.Func{Kind: kernels.Slope, Activation: f.activation}
 }
 
 // intervalCoverage is the share of the intervals that hold their coefficient, and the

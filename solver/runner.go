@@ -144,8 +144,11 @@ type job struct {
 func (j *job) prepare() {
 	j.Fill(j.record.all, 0)
 	j.drawData()
-	j.Mul(j.z, j.w, j.x.T())
-	j.Activate(j.features, j.family.activation, j.z)
+	j.Mul(j.features, j.w, j.x.T())
+	if j.slopes.Present() {
+		j.Map(kernels.Map{Dst: j.slopes, A: j.features, F: j.family.slope(), Alpha: 1})
+	}
+	j.Activate(j.features, j.family.activation, j.features)
 	if j.family.wants.integrals() {
 		j.tabulate()
 	}
@@ -159,11 +162,9 @@ func (j *job) restoreFeatures() {
 	if j.spent == 0 {
 		return
 	}
-	z := j.z.RowRange(0, j.spent)
-	if j.z == j.features {
-		j.Mul(z, j.w.RowRange(0, j.spent), j.x.T())
-	}
-	j.Activate(j.features.RowRange(0, j.spent), j.family.activation, z)
+	spent := j.features.RowRange(0, j.spent)
+	j.Mul(spent, j.w.RowRange(0, j.spent), j.x.T())
+	j.Activate(spent, j.family.activation, spent)
 	j.spent = 0
 }
 

@@ -23,8 +23,8 @@ type workspace struct {
 	quadraticRow kernels.Matrix // t×d scratch
 	y            kernels.Matrix // k×n
 
-	z        kernels.Matrix // N×n, WXᵀ. It shares features' memory unless the slopes need it.
-	features kernels.Matrix // N×n, F = σ(z)
+	features kernels.Matrix // N×n, F = σ(WXᵀ)
+	slopes   kernels.Matrix // N×n, σ′(WXᵀ), unless that equals σ′(F)
 	// whitened, N×n, is FL⁻ᵀ. It starts one tile before features and overlaps them, so
 	// each of its tiles replaces features that have just been used.
 	whitened kernels.Matrix
@@ -88,9 +88,9 @@ func (p *Plan) newWorkspace(f *family, batch int) workspace {
 	} else {
 		w.features = take(true, width, n)
 	}
-	// These two keep the sign of z, so their slopes can be read from their values.
+	// These two keep their argument's sign, so their slopes can be read from their values.
 	keepsSign := f.activation == kernels.ReLU || f.activation == kernels.LeakyReLU
-	w.z = takeOr(f.wants.intervals && !keepsSign, w.features)
+	w.slopes = take(f.wants.intervals && !keepsSign, width, n)
 
 	if e := f.expansion; e != nil {
 		w.expansion = layout.Matrix(1, 1, len(e.values))

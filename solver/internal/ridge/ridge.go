@@ -50,16 +50,12 @@ func (s Spectrum) SolveError(kappa, inverseSquares float64) float64 {
 	return Epsilon * math.Sqrt(squares) * math.Sqrt(inverseSquares)
 }
 
-// SlopeSums gives, for each feature k, dst[k] (+)= Σᵢ σ′(z[k,i])·m[k,i]·weights[i].
-// dst and weights are rows, z = WXᵀ, and m may be absent.
+// SlopeSums gives, for each feature k, dst[k] (+)= Σᵢ D[k,i]·m[k,i]·weights[i],
+// where slope(z) is D = σ′(WXᵀ). dst and weights are rows, and m may be absent.
 //
 // Shen and Bellec's estimate of the coefficients is (Xᵀr + Wᵀg)/tr(I − H), where
 // g is α∘(the sums with weights 1 − diag H) plus (the sums with m = (FFᵀ + κI)⁻¹F
 // and weights r).
-func (o Ops) SlopeSums(dst kernels.Matrix, activation kernels.Activation, z, m, weights kernels.Matrix, add bool) {
-	o.RowSums(kernels.RowSums{
-		Dst: dst.T(), A: z, B: m, C: weights,
-		F:     kernels.Func{Kind: kernels.Slope, Activation: activation},
-		Alpha: 1, Beta: Keep(add),
-	})
+func (o Ops) SlopeSums(dst kernels.Matrix, slope kernels.Func, z, m, weights kernels.Matrix, add bool) {
+	o.RowSums(kernels.RowSums{Dst: dst.T(), A: z, B: m, C: weights, F: slope, Alpha: 1, Beta: Keep(add)})
 }

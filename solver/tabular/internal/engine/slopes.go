@@ -66,14 +66,15 @@ func (e *Engine) beginSlopes() {
 
 // addSlopes makes the tile's part of J, and adds to the sums over rows. It follows whiten.
 func (e *Engine) addSlopes(s span, slack []float64) {
-	m, activation, arguments := e.slopes, e.problem.Activation, s.in(e.arguments)
+	m, arguments := e.slopes, s.in(e.arguments)
+	slope := kernels.Func{Kind: kernels.Slope, Activation: e.problem.Activation}
 	free := make([]float64, len(slack)) // the group's sum of 1 − h
 	for i := range free {
 		free[i] = (e.problem.Size[s.from+i] - 1) + slack[i]
 	}
 	e.Upload(s.in(e.line), free)
-	e.SlopeSums(m.weighted, activation, arguments, kernels.Matrix{}, s.in(e.line), !s.first())
-	e.SlopeSums(m.total, activation, arguments, kernels.Matrix{}, s.of(e.sizes), !s.first())
+	e.SlopeSums(m.weighted, slope, arguments, kernels.Matrix{}, s.in(e.line), !s.first())
+	e.SlopeSums(m.total, slope, arguments, kernels.Matrix{}, s.of(e.sizes), !s.first())
 
 	solved, j := s.in(m.solved), s.of(m.weights)
 	if e.dual {
@@ -82,7 +83,7 @@ func (e *Engine) addSlopes(s span, slack []float64) {
 		e.Mul(solved, e.root.Lower().T(), s.in(e.whitened))
 	}
 	e.MulAdd(j, -1, m.effect, solved)
-	e.Map(kernels.Map{Dst: solved, A: arguments, F: kernels.Func{Kind: kernels.Slope, Activation: activation}, B: solved, Alpha: 1})
+	e.Map(kernels.Map{Dst: solved, A: arguments, F: slope, B: solved, Alpha: 1})
 	e.MulAdd(j, 1, e.inputWeights(), solved)
 	if !e.dual {
 		e.Accumulate(m.overlap, j, e.load(s).T(), s.first())
