@@ -10,11 +10,12 @@ const (
 	// divisibleWork is the least replicate, about a tenth of a second on one core,
 	// that threads share well, and whose tail is worth a stage of its own.
 	divisibleWork = 5e9
-	// threadWork is the most of a replicate that one thread should do, about 20
-	// seconds' worth. Larger replicates get more threads, so that they finish one
-	// after another, take less memory, and lose less to a kill.
-	threadWork = 1e12
-	// batchWork bounds a GPU's batch to a few seconds, for the same reason.
+	// threadWork is the largest replicate that one thread does alone, about a second's
+	// worth. Larger ones get more threads, so that they finish one after another, take
+	// less memory, and lose less to a kill. Their threads grow as the square root of
+	// their work, so that each thread's share grows too.
+	threadWork = 1e11
+	// batchWork bounds a GPU's batch to a few seconds, so that a kill loses little.
 	batchWork = 1e14
 )
 
@@ -99,7 +100,7 @@ func cpuShares(threads, fit, pending int, operations float64) (workers, replicat
 	if operations < divisibleWork {
 		return workers, pending
 	}
-	workers = max(1, min(workers, int(float64(threads)/math.Ceil(operations/threadWork))))
+	workers = max(1, min(workers, int(float64(threads)/math.Ceil(math.Sqrt(operations/threadWork)))))
 	// A round lasts as long as its narrowest worker takes, so odd threads are wasted.
 	for threads%workers > threads/5 {
 		workers--

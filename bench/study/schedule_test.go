@@ -16,7 +16,7 @@ import (
 )
 
 func TestCPUShares(t *testing.T) {
-	const small, large, huge = 3e8, 4e11, 2e13
+	const small, medium, large, huge = 3e8, 5e10, 4e11, 2e13
 	for _, c := range []struct {
 		threads, fit, pending int
 		operations            float64
@@ -25,12 +25,14 @@ func TestCPUShares(t *testing.T) {
 		{16, 99, 1001, small, "[1001 on 16]"},
 		{16, 99, 3, small, "[3 on 3]"},
 		{16, 5, 1001, small, "[1001 on 5]"},
-		{2, 99, 2, large, "[2 on 2]"},
-		{2, 99, 3, large, "[2 on 2 1 on 1]"},
-		{2, 0, 3, large, "[3 on 1]"},
-		{16, 99, 41, large, "[32 on 16 8 on 8 1 on 1]"},
-		{16, 6, 12, large, "[10 on 5 2 on 2]"},
-		{64, 99, 100, huge, "[99 on 3 1 on 1]"},
+		{2, 99, 2, medium, "[2 on 2]"},
+		{2, 99, 3, medium, "[2 on 2 1 on 1]"},
+		{2, 0, 3, medium, "[3 on 1]"},
+		{16, 99, 41, medium, "[32 on 16 8 on 8 1 on 1]"},
+		{16, 6, 12, medium, "[10 on 5 2 on 2]"},
+		{2, 99, 2, large, "[2 on 1]"},
+		{16, 99, 41, large, "[40 on 8 1 on 1]"},
+		{64, 99, 100, huge, "[100 on 4]"},
 		{2, 99, 100, huge, "[100 on 1]"},
 	} {
 		var stages []string
