@@ -175,7 +175,7 @@ func (p program) interrupt(t *testing.T, dir string) {
 func (p program) fillDisk(t *testing.T, dir string) {
 	limited := func(blocks int) *process {
 		script := fmt.Sprintf(`ulimit -f %d; exec "$0" %s --out "$1"`, blocks, longStudy)
-		return program("sh").start(t, "-c", script, string(p), dir)
+		return program("/bin/sh").start(t, "-c", script, string(p), dir)
 	}
 	limited(100).finish(t, exitFailed, ".part: file too large; the replicates stored so far are safe")
 	if storedReplicates(dir) == 0 {

@@ -17,7 +17,7 @@ func recordSbatch(t *testing.T) func() string {
 	if err := os.WriteFile(filepath.Join(bin, "sbatch"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	t.Setenv("PATH", bin+":/usr/bin:/bin")
 	return func() string {
 		calls, _ := os.ReadFile(filepath.Join(bin, "sbatch.calls"))
 		return string(calls)

@@ -30,7 +30,7 @@ echo "4$call;cluster"
 func installSbatch(t *testing.T, refuse string) func(name string) string {
 	bin := t.TempDir()
 	writeProgram(t, filepath.Join(bin, "sbatch"), fakeSbatch)
-	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	t.Setenv("PATH", bin+":/usr/bin:/bin")
 	t.Setenv("REFUSE", refuse)
 	return func(name string) string {
 		text, _ := os.ReadFile(filepath.Join(bin, name))
@@ -57,7 +57,7 @@ func awkwardJob(t *testing.T) Job {
 }
 
 func shell(t *testing.T, script string) string {
-	sh := exec.Command("sh", "-c", script)
+	sh := exec.Command("/bin/sh", "-c", script)
 	sh.Env = append(os.Environ(), "SLURM_ARRAY_TASK_ID=2", "SLURM_CPUS_ON_NODE=8")
 	out, err := sh.CombinedOutput()
 	if err != nil {
