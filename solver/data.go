@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func (r *Runner) Data(ctx context.Context, replicate, cell int) (Data, error) {
 	var err error
 	download := func(m kernels.Matrix) []float64 {
 		values := make([]float64, m.Len())
-		err = firstError(err, j.Download(values, m))
+		err = cmp.Or(err, j.Download(values, m))
 		return values
 	}
 	data := Data{

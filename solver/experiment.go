@@ -7,6 +7,7 @@
 package solver
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -86,7 +87,7 @@ func (e Experiment) Validate() error {
 	if len(e.Cells) == 0 {
 		return fieldError("features", "there is no cell to compute")
 	}
-	err := firstError(
+	err := cmp.Or(
 		checkRange("signal", e.Signal, 0),
 		checkRange("nonlinear", e.Nonlinear, 0),
 		checkRange("intercept", e.Intercept, -MaxMagnitude),
@@ -120,7 +121,7 @@ func (e Experiment) checkCell(c Cell) error {
 	if c.Noise >= 0 && e.Signal+e.Nonlinear+e.Intercept*e.Intercept+c.Noise < 1/MaxMagnitude {
 		return fieldError("noise", "signal, nonlinear, intercept and noise are all below %g, so there is nothing to fit", 1/MaxMagnitude)
 	}
-	return firstError(
+	return cmp.Or(
 		checkSize("d", c.D), checkSize("n", c.Samples), checkSize("features", c.Features),
 		checkRange("lambda", c.Lambda, 0), checkRange("noise", c.Noise, 0),
 	)
@@ -136,15 +137,6 @@ func checkSize(field string, size int) error {
 func checkRange(field string, value, least float64) error {
 	if math.IsNaN(value) || value < least || value > MaxMagnitude {
 		return fieldError(field, "must be a number from %g to %g, not %v", least, MaxMagnitude, value)
-	}
-	return nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

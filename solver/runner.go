@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -93,7 +94,7 @@ func (r *Runner) runFamily(f *family, replicates []int, results []Result) error 
 	j := r.start(f, replicates, results)
 	j.prepare()
 	// At N = n the primal form needs the dual's training error, so it comes second.
-	if err := firstError(j.sweep(f.dual), j.sweep(f.primal)); err != nil || !j.doubts {
+	if err := cmp.Or(j.sweep(f.dual), j.sweep(f.primal)); err != nil || !j.doubts {
 		return err
 	}
 

@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -22,23 +23,14 @@ func checkTransfer(f *fixture, s size) error {
 		clear(reused)
 	}, dst)
 	if err != nil || downloadErr != nil {
-		return fmt.Errorf("transfer: %w", firstError(downloadErr, err))
+		return fmt.Errorf("transfer: %w", cmp.Or(downloadErr, err))
 	}
-	return firstError(
+	return cmp.Or(
 		agree(src, func(b, r, c int) (float64, float64, float64) {
 			return dense[(b*s.Rows+r)*s.Cols+c], f.in(src, b, r, c), 0
 		}),
 		f.expect(dst, func(b, r, c int) (float64, float64) { return f.in(src, b, r, c), 0 }),
 	)
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 var normalCases = []size{{1, 1, 1}, {3, 4, 2}, {2, 5, 33}, {2, 3, 100}, {1, 1, 1029}, {1, 70, 1}}
@@ -95,7 +87,7 @@ func checkFunc(f *fixture, fn kernels.Func) error {
 	if err != nil {
 		return err
 	}
-	return firstError(
+	return cmp.Or(
 		f.expect(values, func(b, r, c int) (float64, float64) {
 			want := fn.At(f.in(x, b, r, c))
 			return want, funcTolerance(want)

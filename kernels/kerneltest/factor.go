@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -97,7 +98,7 @@ func checkTridiagonalize(f *fixture, n int) error {
 	}
 	tolerance := 16 * float64(n) * epsilon
 	basis := func(b, r, c int) float64 { return f.out(op.Basis, b, r, c) }
-	return firstError(
+	return cmp.Or(
 		f.expect(op.T.Slice(1, 2, n-1, n), func(_, _, _ int) (float64, float64) { return 0, 0 }),
 		agree(op.A.Lower(), func(b, r, c int) (float64, float64, float64) {
 			dot, _ := sum(n, func(k int) float64 { return basis(b, r, k) * basis(b, c, k) })

@@ -1,6 +1,7 @@
 package kerneltest
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -75,7 +76,7 @@ func checkShiftedSolve(f *fixture, c shiftedCase) error {
 		x, _ := sum(c.Order, func(k int) float64 { return inverses[b][s].At(i, k) * f.in(op.RHS, b, j, k) })
 		return x
 	}
-	return firstError(
+	return cmp.Or(
 		f.expect(op.Solutions, func(b, r, i int) (float64, float64) {
 			return solution(b, r/c.Rows, r%c.Rows, i), shiftedTolerance
 		}),
