@@ -43,7 +43,7 @@ func (j *job) conclude(b *block, slot int, r reading) {
 			case !converged && result.Status != Singular:
 				result.Status = Unconverged
 			case doubted:
-				j.doubted[at], j.doubts = true, true
+				j.doubted[at] = true
 			}
 		}
 	}

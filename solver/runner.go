@@ -11,7 +11,8 @@ import (
 )
 
 // Runner computes batches of replicates on one backend. Like its backend, it belongs
-// to one goroutine at a time. Run allocates no memory.
+// to one goroutine at a time. Run allocates no memory, except to judge a long series
+// at very small d.
 type Runner struct {
 	plan    *Plan
 	backend kernels.Backend
@@ -20,7 +21,7 @@ type Runner struct {
 
 	// slots are the places, in the caller's batch, of the replicates being computed.
 	slots []int
-	// ids and records are the host's side of the one upload and the downloads.
+	// ids and records are the host's side of the replicates' numbers and the downloads.
 	ids, records []float64
 	// doubted marks the results to be computed again without the cached moments.
 	doubted []bool
@@ -94,7 +95,7 @@ func (r *Runner) runFamily(f *family, replicates []int, results []Result) error 
 	j := r.start(f, replicates, results)
 	j.prepare()
 	// At N = n the primal form needs the dual's training error, so it comes second.
-	if err := cmp.Or(j.sweep(f.dual), j.sweep(f.primal)); err != nil || !j.doubts {
+	if err := cmp.Or(j.sweep(f.dual), j.sweep(f.primal)); err != nil {
 		return err
 	}
 
@@ -103,6 +104,9 @@ func (r *Runner) runFamily(f *family, replicates []int, results []Result) error 
 		if j.doubtsAny(slot, f.dual.stages) {
 			r.slots = append(r.slots, slot)
 		}
+	}
+	if len(r.slots) == 0 {
+		return nil
 	}
 	j = r.start(f, replicates, results)
 	j.careful = true
@@ -135,8 +139,6 @@ type job struct {
 
 	// careful computes only the doubted results, each from its own factorisation.
 	careful bool
-	// doubts says that this job has doubted some result.
-	doubts bool
 	// spent is how many leading features the whitened ones have overwritten.
 	spent int
 }
